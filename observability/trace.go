@@ -1,0 +1,80 @@
+package observability
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/metric/noop"
+	"go.opentelemetry.io/otel/trace"
+)
+
+const scope = "github.com/headroom-operator/headroom"
+
+// Span attributes.
+const (
+	AttrKey       = attribute.Key("headroom.key")
+	AttrQueueWait = attribute.Key("headroom.queue.wait_ms")
+	AttrStrategy  = attribute.Key("headroom.strategy")
+	AttrProvider  = attribute.Key("headroom.provider")
+	AttrNodeGroup = attribute.Key("headroom.node_group")
+	AttrMachines  = attribute.Key("headroom.machines")
+	AttrChunks    = attribute.Key("headroom.chunks")
+	AttrBuffers   = attribute.Key("headroom.buffers")
+)
+
+// StartSpan starts a span; it costs next to nothing while tracing is off.
+func StartSpan(ctx context.Context, name string, options ...trace.SpanStartOption) (context.Context, trace.Span) {
+	return otel.Tracer(scope).Start(ctx, name, options...) //nolint:spancheck // The caller ends it.
+}
+
+// EndSpan ends a span, marking it as failed if err is not nil.
+func EndSpan(span trace.Span, err error) {
+	if err != nil {
+		span.SetStatus(codes.Error, err.Error())
+	}
+	span.End()
+}
+
+func withTraceID(ctx context.Context, log logr.Logger) logr.Logger {
+	if span := trace.SpanContextFromContext(ctx); span.IsValid() {
+		return log.WithValues("trace_id", span.TraceID().String())
+	}
+	return log
+}
+
+// TraceAPICalls gives a span to each Kubernetes API call that is made inside one.
+// Watches and lease renewals are made outside any, and so stay out of traces.
+func TraceAPICalls(next http.RoundTripper) http.RoundTripper {
+	return otelhttp.NewTransport(next,
+		otelhttp.WithMeterProvider(noop.NewMeterProvider()),
+		otelhttp.WithFilter(func(r *http.Request) bool { return trace.SpanFromContext(r.Context()).IsRecording() }),
+		otelhttp.WithSpanNameFormatter(func(_ string, r *http.Request) string { return r.Method + " " + resourceOf(r.URL.Path) }),
+	)
+}
+
+// resourceOf reduces an API path to its resource and subresource, so that span names stay few.
+func resourceOf(path string) string {
+	var rest []string
+	if _, after, ok := strings.Cut(path, "/api/"); ok && !strings.HasPrefix(path, "/apis/") {
+		rest = strings.Split(after, "/")[1:]
+	} else if _, after, ok := strings.Cut(path, "/apis/"); ok && strings.Count(after, "/") > 1 {
+		rest = strings.Split(after, "/")[2:]
+	}
+	if len(rest) > 2 && rest[0] == "namespaces" {
+		rest = rest[2:]
+	}
+	switch len(rest) {
+	case 0:
+		return "discovery"
+	case 1, 2:
+		return rest[0]
+	default:
+		return rest[0] + "/" + rest[2]
+	}
+}
