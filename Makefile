@@ -1,0 +1,62 @@
+MODULE  := github.com/headroom-operator/headroom
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS := -X $(MODULE)/operator/internal/version.Version=$(VERSION)
+
+# The race detector needs cgo; nothing else does.
+export CGO_ENABLED := 0
+GO := go
+ifdef RACE
+GO := CGO_ENABLED=1 GOFLAGS="$(GOFLAGS) -race" go
+endif
+
+# $(call tool,NAME) is shell text for the path of a pinned tool, fetched on first use.
+tool = "$$(go -C $(CURDIR)/e2e run ./cmd/tool $(1))"
+LAB_TOOLS := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl cluster-api
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo test test-unit test-lab test-e2e lint generate check-generated tools clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/headroom
+	$(GO) build -ldflags '$(LDFLAGS)' -o bin/headroom ./operator/cmd/headroom
+
+demo: build ## Time a burst of pods without a buffer and with one; KEEP=1 leaves the lab up
+	go -C e2e build -o ../bin/demo ./cmd/demo
+	@exec bin/demo $(if $(filter-out 0,$(KEEP)),-keep)
+
+test: test-unit test-lab test-e2e ## Run every test; RACE=1 adds the race detector
+
+test-unit: ## Run the operator's unit tests
+	$(GO) test ./...
+
+test-lab: tools ## Run the tests of the lab itself
+	$(GO) -C e2e test -count=1 -parallel=8 $$(go -C e2e list ./... | grep -v /suite)
+
+test-e2e: build tools ## Run the end-to-end suite; RUN=REGEXP picks tests
+	cd e2e/suite && $(GO) test -count=1 -timeout=30m $(if $(RUN),-v -run '$(RUN)')
+
+lint: ## Run go vet and golangci-lint on both modules
+	go vet ./...
+	go -C e2e vet ./...
+	$(call tool,golangci-lint) run
+	cd e2e && $(call tool,golangci-lint) run
+
+generate: ## Regenerate the deep-copy functions and the CRD
+	$(call tool,controller-gen) object paths=./crds/...
+	crd=$$($(call tool,controller-gen) crd paths=./crds/... output:crd:stdout) && printf '%s\n' "$$crd" > crds/capacitybuffers.yaml
+
+check-generated: ## Fail if `make generate` or `go mod tidy` would change a file
+	@sums() { find crds -type f | sort | xargs cksum; }; before=$$(sums); \
+	$(MAKE) --no-print-directory generate && \
+	{ [ "$$before" = "$$(sums)" ] || { echo "Generated files were out of date: commit what 'make generate' wrote." >&2; exit 1; }; }
+	go mod tidy -diff
+	go -C e2e mod tidy -diff
+
+# Tests would fetch these themselves, but inside their time limit.
+tools: ## Fetch or build the lab's programs
+	@go -C e2e run ./cmd/tool $(LAB_TOOLS) > /dev/null
+
+clean: ## Remove what the build wrote
+	rm -rf bin
