@@ -1,0 +1,173 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/e2e/lab"
+	"github.com/headroom-operator/headroom/e2e/lab/sim"
+)
+
+const (
+	namespace = "demo"
+	workload  = "web"
+
+	burstSize      = 6 // pods of one CPU
+	cpusPerMachine = 4
+	burstMachines  = (burstSize + cpusPerMachine - 1) / cpusPerMachine
+)
+
+const deploymentManifest = `apiVersion: apps/v1
+kind: Deployment
+metadata: {namespace: demo, name: web}
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+      - {name: web, image: web, resources: {requests: {cpu: "1", memory: 1Gi}}}
+`
+
+const bufferManifest = `apiVersion: autoscaling.x-k8s.io/v1beta1
+kind: CapacityBuffer
+metadata: {namespace: demo, name: web}
+spec:
+  scalableRef: {apiGroup: apps, kind: Deployment, name: web}
+  replicas: %d
+`
+
+type story struct {
+	lab      *lab.Lab
+	say      *narrator
+	bootTime time.Duration
+	group    *lab.Group
+	buffers  *crds.Client
+}
+
+func play(ctx context.Context, l *lab.Lab, say *narrator, bootTime time.Duration) error {
+	s := &story{lab: l, say: say, bootTime: bootTime}
+	if err := s.setUp(ctx); err != nil {
+		return err
+	}
+	without, err := s.burstWithoutBuffer(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.reset(ctx); err != nil {
+		return err
+	}
+	if err := s.fillBuffer(ctx); err != nil {
+		return err
+	}
+	with, err := s.burstWithBuffer(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.refill(ctx); err != nil {
+		return err
+	}
+
+	say.chapter(fmt.Sprintf("The wait until all %d pods ran", burstSize))
+	say.line("without a buffer  %5.1fs", without.Seconds())
+	say.line("with a buffer     %5.1fs", with.Seconds())
+	return nil
+}
+
+func (s *story) setUp(ctx context.Context) (err error) {
+	s.say.line("adding an empty MachineDeployment of %d-CPU machines that boot in %s", cpusPerMachine, s.bootTime)
+	machine := sim.Machine{Capacity: lab.Resources(fmt.Sprintf("cpu=%d,memory=16Gi", cpusPerMachine)), Boot: sim.After(s.bootTime)}
+	if s.group, err = s.lab.AddGroup(ctx, lab.GroupSpec{Name: "workers", Max: 10, Machine: machine}); err != nil {
+		return err
+	}
+	if s.buffers, err = crds.NewClient(s.lab.Config); err != nil {
+		return err
+	}
+	if err := s.lab.EnsureNamespace(ctx, namespace); err != nil {
+		return err
+	}
+	return s.apply(ctx, deploymentManifest)
+}
+
+func (s *story) burstWithoutBuffer(ctx context.Context) (time.Duration, error) {
+	s.say.chapter(fmt.Sprintf("1. A burst of %d pods, without a buffer", burstSize))
+	s.say.line("The demo asks for machines at the same instant, which no autoscaler can beat.")
+	began := time.Now()
+	if err := s.scale(ctx, burstSize, burstMachines); err != nil {
+		return 0, err
+	}
+	return s.watchUntil(ctx, began, func(now scene) bool { return now.running == burstSize })
+}
+
+func (s *story) reset(ctx context.Context) error {
+	s.say.line("Back to no pods and no machines.")
+	if err := s.scale(ctx, 0, 0); err != nil {
+		return err
+	}
+	return lab.Await(ctx, func(ctx context.Context) error {
+		now, err := s.look(ctx)
+		if err != nil {
+			return err
+		}
+		machines, err := s.group.Machines(ctx)
+		if err == nil && now.pods+now.nodes+len(machines) > 0 {
+			return fmt.Errorf("the cluster is not empty: %s", now)
+		}
+		return err
+	})
+}
+
+func (s *story) fillBuffer(ctx context.Context) error {
+	s.say.chapter("2. A buffer: Headroom buys the room before it is needed")
+	manifest := fmt.Sprintf(bufferManifest, burstSize)
+	s.say.verbatim(manifest + "\n")
+	began := time.Now()
+	if err := s.apply(ctx, manifest); err != nil {
+		return err
+	}
+	_, err := s.watchUntil(ctx, began, scene.available)
+	return err
+}
+
+func (s *story) burstWithBuffer(ctx context.Context) (time.Duration, error) {
+	s.say.chapter("3. The same burst, with the buffer")
+	began := time.Now()
+	if err := s.scalePods(ctx, burstSize); err != nil {
+		return 0, err
+	}
+	return s.watchUntil(ctx, began, func(now scene) bool { return now.running == burstSize })
+}
+
+func (s *story) refill(ctx context.Context) error {
+	s.say.chapter("4. Headroom refills the buffer for the next burst")
+	// Counting nodes keeps the status from before the burst from passing for the refill.
+	_, err := s.watchUntil(ctx, time.Now(), func(now scene) bool { return now.nodes > burstMachines && now.available() })
+	return err
+}
+
+func (s *story) scale(ctx context.Context, pods int32, machines int) error {
+	if err := s.scalePods(ctx, pods); err != nil {
+		return err
+	}
+	return s.group.Scale(ctx, machines)
+}
+
+func (s *story) scalePods(ctx context.Context, pods int32) error {
+	scale := &autoscalingv1.Scale{ObjectMeta: metav1.ObjectMeta{Name: workload}, Spec: autoscalingv1.ScaleSpec{Replicas: pods}}
+	_, err := s.lab.Kube.AppsV1().Deployments(namespace).UpdateScale(ctx, workload, scale, metav1.UpdateOptions{})
+	return err
+}
+
+func (s *story) apply(ctx context.Context, manifest string) error {
+	objects, err := lab.ParseManifests([]byte(manifest))
+	if err != nil {
+		return err
+	}
+	return s.lab.Apply(ctx, objects...)
+}
