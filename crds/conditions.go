@@ -40,7 +40,6 @@ const (
 	ReasonForbidden           = "Forbidden"
 	ReasonNoLivePod           = "NoLivePod"
 	ReasonPodRejected         = "PodRejected"
-	ReasonPodTemplateConflict = "PodTemplateConflict"
 	ReasonTemporaryFailure    = "TemporaryFailure"
 )
 

@@ -1,0 +1,196 @@
+package fit
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// unbounded is where arithmetic saturates. Twice it still fits an int64.
+const unbounded = int64(1) << 61
+
+// Resources is an immutable set of amounts: millicores of CPU, and whole units
+// of everything else. Its arithmetic saturates.
+type Resources struct {
+	cpu, memory, storage, pods int64
+	other                      []amount // Sorted by name.
+}
+
+type amount struct {
+	name  corev1.ResourceName
+	value int64
+}
+
+// NewResources converts a resource list, rounding up as the scheduler does.
+func NewResources(list corev1.ResourceList) Resources {
+	var r Resources
+	for name, quantity := range list {
+		scale := resource.Scale(0)
+		if name == corev1.ResourceCPU {
+			scale = resource.Milli
+		}
+		switch value := Scaled(quantity, scale); name {
+		case corev1.ResourceCPU:
+			r.cpu = value
+		case corev1.ResourceMemory:
+			r.memory = value
+		case corev1.ResourceEphemeralStorage:
+			r.storage = value
+		case corev1.ResourcePods:
+			r.pods = value
+		default:
+			r.other = append(r.other, amount{name, value})
+		}
+	}
+	slices.SortFunc(r.other, func(a, b amount) int { return cmp.Compare(a.name, b.name) })
+	return r
+}
+
+// Scaled is Quantity.ScaledValue, never negative and without its overflow.
+func Scaled(quantity resource.Quantity, scale resource.Scale) int64 {
+	limit := float64(unbounded)
+	if scale == resource.Milli {
+		limit /= 1000
+	}
+	switch approximate := quantity.AsApproximateFloat64(); {
+	case approximate >= limit:
+		return unbounded
+	case approximate > 0:
+		return quantity.ScaledValue(scale)
+	default:
+		return 0
+	}
+}
+
+// Get returns the amount of one resource.
+func (r Resources) Get(name corev1.ResourceName) int64 {
+	switch name {
+	case corev1.ResourceCPU:
+		return r.cpu
+	case corev1.ResourceMemory:
+		return r.memory
+	case corev1.ResourceEphemeralStorage:
+		return r.storage
+	case corev1.ResourcePods:
+		return r.pods
+	}
+	for _, a := range r.other {
+		if a.name == name {
+			return a.value
+		}
+	}
+	return 0
+}
+
+// All yields the positive amounts, in a fixed order.
+func (r Resources) All() iter.Seq2[corev1.ResourceName, int64] {
+	return func(yield func(corev1.ResourceName, int64) bool) {
+		fixed := [...]amount{
+			{corev1.ResourceCPU, r.cpu}, {corev1.ResourceMemory, r.memory},
+			{corev1.ResourceEphemeralStorage, r.storage}, {corev1.ResourcePods, r.pods},
+		}
+		for _, amounts := range [...][]amount{fixed[:], r.other} {
+			for _, a := range amounts {
+				if a.value > 0 && !yield(a.name, a.value) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// List converts the positive amounts back to quantities.
+func (r Resources) List() corev1.ResourceList {
+	list := corev1.ResourceList{}
+	for name, value := range r.All() {
+		list[name] = *quantityOf(name, value)
+	}
+	return list
+}
+
+func quantityOf(name corev1.ResourceName, value int64) *resource.Quantity {
+	switch {
+	case name == corev1.ResourceCPU:
+		return resource.NewMilliQuantity(value, resource.DecimalSI)
+	case value%1024 == 0:
+		return resource.NewQuantity(value, resource.BinarySI)
+	default:
+		return resource.NewQuantity(value, resource.DecimalSI)
+	}
+}
+
+// Plus adds times of o; times may be negative.
+func (r Resources) Plus(o Resources, times int64) Resources {
+	add := func(a, b int64) int64 { return min(max(a+product(b, times), -unbounded), unbounded) }
+	return Resources{
+		cpu: add(r.cpu, o.cpu), memory: add(r.memory, o.memory),
+		storage: add(r.storage, o.storage), pods: add(r.pods, o.pods),
+		other: merge(r.other, o.other, add),
+	}
+}
+
+// Max takes the larger amount of each resource.
+func (r Resources) Max(o Resources) Resources {
+	return Resources{
+		cpu: max(r.cpu, o.cpu), memory: max(r.memory, o.memory),
+		storage: max(r.storage, o.storage), pods: max(r.pods, o.pods),
+		other: merge(r.other, o.other, func(a, b int64) int64 { return max(a, b) }),
+	}
+}
+
+// Equal reports whether the positive amounts are the same.
+func (r Resources) Equal(o Resources) bool { return r.Holds(o) > 0 && o.Holds(r) > 0 }
+
+// Holds returns how many times request fits in r.
+func (r Resources) Holds(request Resources) int64 {
+	// Most nodes that are asked are full, and comparing is much quicker than dividing.
+	if request.cpu > 0 && r.cpu < request.cpu {
+		return 0
+	}
+	n := min(quotient(r.cpu, request.cpu), quotient(r.memory, request.memory),
+		quotient(r.storage, request.storage), quotient(r.pods, request.pods))
+	for _, a := range request.other {
+		n = min(n, quotient(r.Get(a.name), a.value))
+	}
+	return n
+}
+
+func quotient(have, each int64) int64 {
+	if each <= 0 {
+		return unbounded
+	}
+	return max(have, 0) / each
+}
+
+func product(a, b int64) int64 {
+	if b >= -1 && b <= 1 {
+		return a * b
+	}
+	switch approximate := float64(a) * float64(b); {
+	case approximate >= float64(unbounded):
+		return unbounded
+	case approximate <= -float64(unbounded):
+		return -unbounded
+	default:
+		return a * b
+	}
+}
+
+// merge combines b into a copy of a.
+func merge(a, b []amount, combine func(a, b int64) int64) []amount {
+	if len(b) == 0 {
+		return a
+	}
+	merged := slices.Clone(a)
+	for _, x := range b {
+		i, found := slices.BinarySearchFunc(merged, x.name, func(m amount, name corev1.ResourceName) int { return cmp.Compare(m.name, name) })
+		if !found {
+			merged = slices.Insert(merged, i, amount{name: x.name})
+		}
+		merged[i].value = combine(merged[i].value, x.value)
+	}
+	return merged
+}

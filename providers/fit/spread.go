@@ -1,0 +1,159 @@
+package fit
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/utils/ptr"
+)
+
+// spreadRule is a hard topology spread constraint.
+type spreadRule struct {
+	key        string
+	maxSkew    int64
+	minDomains int
+	selector   labels.Selector
+	// self says that the shape's own pods count towards the skew.
+	self                           bool
+	honoursAffinity, honoursTaints bool
+}
+
+func (s *Shape) parseSpread(constraints []corev1.TopologySpreadConstraint) []spreadRule {
+	var parsed []spreadRule
+	for _, c := range constraints {
+		if c.WhenUnsatisfiable != corev1.DoNotSchedule {
+			continue
+		}
+		selector := s.parseSelector(c.LabelSelector)
+		// Older API servers leave matchLabelKeys for the scheduler to merge.
+		for _, key := range c.MatchLabelKeys {
+			if value, ok := s.Labels[key]; ok {
+				if requirement, err := labels.NewRequirement(key, selection.Equals, []string{value}); err == nil {
+					selector = selector.Add(*requirement)
+				}
+			}
+		}
+		if selector.Empty() {
+			selector = labels.Nothing() // The scheduler counts no pod for an empty selector.
+		}
+		parsed = append(parsed, spreadRule{
+			key: c.TopologyKey, maxSkew: int64(c.MaxSkew), minDomains: int(ptr.Deref(c.MinDomains, 1)),
+			selector: selector, self: selector.Matches(s.Labels),
+			honoursAffinity: ptr.Deref(c.NodeAffinityPolicy, corev1.NodeInclusionPolicyHonor) == corev1.NodeInclusionPolicyHonor,
+			honoursTaints:   ptr.Deref(c.NodeTaintsPolicy, corev1.NodeInclusionPolicyIgnore) == corev1.NodeInclusionPolicyHonor,
+		})
+	}
+	return parsed
+}
+
+// counts reports whether the scheduler takes the node into account for this rule.
+func (r *spreadRule) counts(s *Shape, n *Node) bool {
+	for i := range s.spread {
+		if _, ok := n.domain(s.spread[i].key); !ok {
+			return false
+		}
+	}
+	return (!r.honoursAffinity || s.rules.selects(n.object)) && (!r.honoursTaints || s.rules.tolerates(n.object))
+}
+
+// skew follows one rule through a plan.
+type skew struct {
+	*spreadRule
+	// count holds every domain, with its matching pods.
+	count map[string]int64
+	// nominated pods weigh on their domain, but cannot be relied on to raise the lowest.
+	nominated map[string]int64
+	// lowest is the least count, and atLowest the number of domains that have it; 0 means not known.
+	lowest   int64
+	atLowest int
+}
+
+func (k *skew) floor() int64 {
+	if len(k.count) < k.minDomains {
+		return 0
+	}
+	if k.atLowest == 0 {
+		k.lowest = unbounded
+		for _, count := range k.count {
+			if count < k.lowest {
+				k.lowest, k.atLowest = count, 0
+			}
+			if count == k.lowest {
+				k.atLowest++
+			}
+		}
+	}
+	return k.lowest
+}
+
+func (k *skew) add(domain string, pods int64) {
+	count, known := k.count[domain]
+	k.count[domain] = count + pods
+	if !known || pods < 0 {
+		k.atLowest = 0
+	} else if pods > 0 && k.atLowest > 0 && count == k.lowest {
+		k.atLowest--
+	}
+}
+
+// allowance returns how many more of the shape's pods the rule lets onto the node now.
+func (k *skew) allowance(n *Node) int64 {
+	domain, ok := n.domain(k.key)
+	if !ok {
+		return 0
+	}
+	left := k.maxSkew // What a domain gets that does not exist yet.
+	if count, known := k.count[domain]; known {
+		left += k.floor() - count - k.nominated[domain]
+	}
+	if !k.self && left >= 0 {
+		return unbounded
+	}
+	return max(left, 0)
+}
+
+// countSpread sets up the placer's skews for a cluster made of the given nodes.
+// Each of prospects adds its zone, or like domain, as if it had a node already.
+func (p *placer) countSpread(c *Cluster, nodes, prospects []*Node) {
+	p.skews = p.skews[:0]
+	for i := range p.spread {
+		k := &skew{spreadRule: &p.spread[i], count: map[string]int64{}, nominated: map[string]int64{}}
+		p.skews = append(p.skews, k)
+		for _, n := range nodes {
+			k.include(p.Shape, n, 0)
+		}
+		for _, n := range prospects {
+			if k.self && k.key != corev1.LabelHostname {
+				k.include(p.Shape, n, 0)
+			}
+		}
+		for pod, n := range c.matching(term{selector: k.selector, namespaces: []string{p.Namespace}}) {
+			domain, _ := n.domain(k.key)
+			if _, known := k.count[domain]; !known || pod.Terminating || !k.counts(p.Shape, n) {
+				continue
+			}
+			if pod.Bound {
+				k.add(domain, 1)
+			} else {
+				k.nominated[domain]++
+			}
+			if p.displaces(pod.Shape) {
+				p.doubt = "topology spread over pods that it may preempt"
+			}
+		}
+		for _, sibling := range p.claims {
+			for n, chunks := range sibling.on {
+				if k.self {
+					k.include(p.Shape, n, chunks)
+				}
+			}
+		}
+	}
+}
+
+func (k *skew) include(s *Shape, n *Node, pods int64) {
+	if k.counts(s, n) {
+		domain, _ := n.domain(k.key)
+		k.add(domain, pods)
+	}
+}
