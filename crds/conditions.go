@@ -32,6 +32,7 @@ const (
 	ReasonAttributesSet       = "AttributesSetSuccessfully"
 	ReasonInvalidSpec         = "InvalidSpec"
 	ReasonInvalidAnnotation   = "InvalidAnnotation"
+	ReasonInvalidLimits       = "InvalidLimits"
 	ReasonUnsupportedSetting  = "UnsupportedSetting"
 	ReasonPodTemplateNotFound = "PodTemplateNotFound"
 	ReasonScalableRefNotFound = "ScalableRefNotFound"

@@ -48,7 +48,9 @@ type Seats struct {
 	Total    int64
 }
 
-func (d *Demand) outgrownBy(size Resources) bool { return d.Ceiling != nil && d.Ceiling.Holds(size) == 0 }
+func (d *Demand) outgrownBy(size Resources) bool {
+	return d.Ceiling != nil && d.Ceiling.Holds(size) == 0
+}
 
 // Group is a set of like machines that can grow.
 type Group struct {
@@ -74,6 +76,15 @@ type Supply struct {
 	Removable []string
 }
 
+// Add takes in one provider's supply.
+func (s *Supply) Add(provider string, other Supply) {
+	for _, g := range other.Groups {
+		g.Provider = provider
+		s.Groups = append(s.Groups, g)
+	}
+	s.Withheld, s.Removable = append(s.Withheld, other.Withheld...), append(s.Removable, other.Removable...)
+}
+
 // Input is all that a plan depends on, besides the cluster and the last plan.
 type Input struct {
 	Supply
@@ -95,7 +106,7 @@ type Plan struct {
 	Awaited map[string]int64
 	// Needed holds the nodes that have something placed on them; true if a Bought buffer has.
 	Needed map[string]bool
-	// Squeezed holds the nodes whose pods could move only into a buffer's room. It is nil unless tidying.
+	// Squeezed holds the nodes whose pods could move only into a buffer's room, as of the last tidy plan.
 	Squeezed map[string]bool
 	// Recheck is when the same input would give another plan; zero for never.
 	Recheck time.Time

@@ -15,6 +15,7 @@ type Planner struct {
 	memory  memory
 	// suspects holds since when each unschedulable pod has had room; zero if it has none.
 	suspects map[types.UID]time.Time
+	squeezed map[string]bool
 }
 
 // NewPlanner returns a planner with no past.
@@ -48,8 +49,9 @@ func (p *Planner) Plan(gather func(View) Input) *Plan {
 	r.placeBuffers()
 	if r.Tidy {
 		r.pack()
-		r.findSqueezed()
+		p.squeezed = r.findSqueezed()
 	}
+	r.plan.Squeezed = p.squeezed
 	r.recordPresent()
 
 	r.placeOnMachinesToCome()

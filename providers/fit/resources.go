@@ -28,11 +28,7 @@ type amount struct {
 func NewResources(list corev1.ResourceList) Resources {
 	var r Resources
 	for name, quantity := range list {
-		scale := resource.Scale(0)
-		if name == corev1.ResourceCPU {
-			scale = resource.Milli
-		}
-		switch value := Scaled(quantity, scale); name {
+		switch value := Amount(name, quantity); name {
 		case corev1.ResourceCPU:
 			r.cpu = value
 		case corev1.ResourceMemory:
@@ -49,11 +45,11 @@ func NewResources(list corev1.ResourceList) Resources {
 	return r
 }
 
-// Scaled is Quantity.ScaledValue, never negative and without its overflow.
-func Scaled(quantity resource.Quantity, scale resource.Scale) int64 {
-	limit := float64(unbounded)
-	if scale == resource.Milli {
-		limit /= 1000
+// Amount returns a quantity in the unit of its resource, rounded up, never negative and without overflow.
+func Amount(name corev1.ResourceName, quantity resource.Quantity) int64 {
+	scale, limit := resource.Scale(0), float64(unbounded)
+	if name == corev1.ResourceCPU {
+		scale, limit = resource.Milli, limit/1000
 	}
 	switch approximate := quantity.AsApproximateFloat64(); {
 	case approximate >= limit:
@@ -63,6 +59,15 @@ func Scaled(quantity resource.Quantity, scale resource.Scale) int64 {
 	default:
 		return 0
 	}
+}
+
+// Budget is Amount rounded down, for a quantity that must not be exceeded.
+func Budget(name corev1.ResourceName, quantity resource.Quantity) int64 {
+	amount := Amount(name, quantity)
+	if amount > 0 && quantityOf(name, amount).Cmp(quantity) > 0 {
+		return amount - 1
+	}
+	return amount
 }
 
 // Get returns the amount of one resource.

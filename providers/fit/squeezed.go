@@ -11,8 +11,8 @@ import (
 //
 // It goes by resources and node rules alone. Ignoring the other constraints can
 // miss a node, which then costs a drain and a purchase.
-func (r *run) findSqueezed() {
-	r.plan.Squeezed = map[string]bool{}
+func (r *run) findSqueezed() map[string]bool {
+	squeezed := map[string]bool{}
 	var held, light []*Node
 	for _, n := range r.cluster.index.all {
 		if n.held > 0 {
@@ -20,7 +20,7 @@ func (r *run) findSqueezed() {
 		}
 	}
 	if len(held) == 0 {
-		return
+		return squeezed
 	}
 	for _, o := range r.offers {
 		for _, name := range o.Nodes {
@@ -36,9 +36,10 @@ func (r *run) findSqueezed() {
 		if stranded := d.try(n); stranded != nil && slices.ContainsFunc(held, func(h *Node) bool {
 			return h.unclaimed.Holds(stranded.Requests) > 0 && stranded.rules.admits(h.object)
 		}) {
-			r.plan.Squeezed[n.name] = true
+			squeezed[n.name] = true
 		}
 	}
+	return squeezed
 }
 
 // drain plays through the draining of one node after another, outside buffers' room.

@@ -1,0 +1,61 @@
+package actuate
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/headroom-operator/headroom/pipeline/internal/result"
+)
+
+// purchaseFirst lets a purchase reach the API server before the status that announces it.
+const purchaseFirst = 50 * time.Millisecond
+
+// publish puts the round's results on the board, and tells status of those that it would word differently.
+func (s *Stage) publish(ctx context.Context, round *Round) {
+	var delay time.Duration
+	if len(round.Plan.Purchases) > 0 {
+		delay = purchaseFirst
+	}
+	present := make(map[result.Key]bool, len(round.Placed))
+	for _, placed := range round.Placed {
+		key := result.KeyOf(placed.Buffer)
+		present[key] = true
+		if placed.Verdict.Pending {
+			continue
+		}
+		before := s.Board.Placed.Get(key)
+		s.Board.Placed.Set(key, placed)
+		if !sameStatus(before, placed) {
+			s.timeRefill(ctx, key, placed)
+			s.Status(ctx, key, delay)
+		}
+	}
+	for _, placed := range s.Board.Placed.All() {
+		if key := result.KeyOf(placed.Buffer); !present[key] {
+			s.Board.Placed.Set(key, nil)
+			delete(s.short, key)
+		}
+	}
+}
+
+func sameStatus(a, b *result.Placed) bool {
+	if a == nil || a.Translated != b.Translated {
+		return false
+	}
+	return b.Outcome == nil || a.Outcome.Ready == b.Outcome.Ready && slices.Equal(a.Outcome.Doubts, b.Outcome.Doubts) &&
+		a.Verdict.Reason == b.Verdict.Reason && a.Verdict.Detail == b.Verdict.Detail
+}
+
+func (s *Stage) timeRefill(ctx context.Context, key result.Key, placed *result.Placed) {
+	since, wasShort := s.short[key]
+	switch isShort := placed.Wish != nil && placed.Outcome.Ready < placed.Wish.Count; {
+	case isShort && !wasShort:
+		s.short[key] = s.Clock.Now()
+	case wasShort && !isShort:
+		delete(s.short, key)
+		if placed.Wish != nil && placed.Wish.Count > 0 {
+			s.Metrics.Refilled(ctx, placed.Provider, s.Clock.Since(since))
+		}
+	}
+}

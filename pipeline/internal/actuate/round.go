@@ -1,0 +1,75 @@
+package actuate
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/headroom-operator/headroom/pipeline/internal/admit"
+	"github.com/headroom-operator/headroom/pipeline/internal/result"
+	"github.com/headroom-operator/headroom/providers"
+	"github.com/headroom-operator/headroom/providers/fit"
+)
+
+// Round is one plan with all that went into it.
+type Round struct {
+	Plan    *fit.Plan
+	Surveys map[string]providers.Survey
+	Placed  []*result.Placed
+	// Err is set if a provider's survey panicked; its buffers are then left as they were.
+	Err error
+}
+
+// Plan makes a plan from the board, and changes nothing but the planner's memory.
+func (s *Stage) Plan(ctx context.Context, input fit.Input) *Round {
+	round := &Round{Surveys: map[string]providers.Survey{}}
+	served := map[string][]*providers.Buffer{}
+	translations := s.Board.Translated.All()
+	for _, t := range translations {
+		if wish := t.Wish; wish != nil {
+			if s.Board.Contested.Get(result.KeyOf(t.Buffer)) != nil {
+				wish = new(*wish)
+				wish.Frozen = true
+			}
+			served[t.Provider], input.Demands = append(served[t.Provider], wish), append(input.Demands, &wish.Demand)
+		}
+	}
+	input.Volumes = func(namespace string, claims []string) fit.Volumes {
+		return admit.PodVolumes(s.Caches, namespace, claims)
+	}
+	round.Plan = s.planner.Plan(func(view fit.View) fit.Input {
+		for _, name := range slices.Sorted(maps.Keys(s.Providers)) {
+			if err := s.Metrics.Contain(ctx, "actuate", func() error {
+				survey := s.Providers[name].Survey(view, served[name])
+				input.Add(name, survey.Supply())
+				round.Surveys[name] = survey
+				return nil
+			}); err != nil {
+				round.Err = err
+			}
+		}
+		return input
+	})
+	for _, t := range translations {
+		placed := &result.Placed{Translated: t}
+		if t.Wish != nil {
+			placed.Outcome, placed.Verdict.Pending = round.Plan.Outcomes[t.Wish.UID], true
+			if survey := round.Surveys[t.Provider]; survey != nil {
+				placed.Verdict = survey.Explain(t.Wish, placed.Outcome)
+			}
+		}
+		round.Placed = append(round.Placed, placed)
+	}
+	return round
+}
+
+// concerns reports whether the provider serves a buffer that is short or has changed.
+func (r *Round) concerns(provider string, board *result.Board) bool {
+	return slices.ContainsFunc(r.Placed, func(p *result.Placed) bool {
+		if p.Provider != provider {
+			return false
+		}
+		before := board.Placed.Get(result.KeyOf(p.Buffer))
+		return before == nil || before.Translated != p.Translated || p.Wish != nil && p.Outcome.Ready < p.Wish.Count
+	})
+}

@@ -1,0 +1,118 @@
+// Package result holds what each stage leaves for the next. A result is
+// immutable once stored, and embeds the one that it was made from.
+package result
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/pipeline/internal/schedule"
+	"github.com/headroom-operator/headroom/providers"
+	"github.com/headroom-operator/headroom/providers/fit"
+)
+
+// Key names a buffer.
+type Key = types.NamespacedName
+
+// KeyOf returns a buffer's key.
+func KeyOf(buffer *crds.CapacityBuffer) Key {
+	return Key{Namespace: buffer.Namespace, Name: buffer.Name}
+}
+
+// Problem is why a buffer is not ready for provisioning.
+type Problem struct {
+	Reason, Message string
+}
+
+// Problemf returns a problem whose message names the cause and the fix.
+func Problemf(reason, format string, args ...any) *Problem {
+	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Holds reports whether the buffer keeps the room that it has meanwhile. It lets
+// go only when what it stood for is gone, or could never run.
+func (p *Problem) Holds() bool {
+	switch p.Reason {
+	case crds.ReasonInvalidSpec, crds.ReasonPodTemplateNotFound, crds.ReasonScalableRefNotFound,
+		crds.ReasonKindNotScalable, crds.ReasonPodRejected:
+		return false
+	default:
+		return true
+	}
+}
+
+// Validated is validate's verdict on a buffer alone.
+type Validated struct {
+	Buffer   *crds.CapacityBuffer
+	Settings Settings
+	Invalid  *Problem
+}
+
+// Settings are a buffer's limits and annotations, parsed.
+type Settings struct {
+	Limits      corev1.ResourceList
+	Schedule    schedule.Schedule
+	WholeNodes  bool
+	OfPool      bool
+	CountsPods  labels.Selector
+	NeverRefill bool
+	Expires     time.Time
+}
+
+// Resolved is a buffer with its provider.
+type Resolved struct {
+	*Validated
+	// Provider is empty if the buffer is not ours.
+	Provider string
+	Traits   providers.Traits
+	// Refused is Invalid, or else a setting that the provider cannot honour.
+	Refused *Problem
+}
+
+// Translated is a buffer of ours with its shape and count.
+type Translated struct {
+	*Resolved
+	// Wish is nil if the buffer has neither. With a Problem, it is what the buffer holds on to.
+	Wish    *providers.Buffer
+	Problem *Problem
+	Count   Count
+	// Stored are the annotations that the managed PodTemplate must carry.
+	Stored map[string]string
+}
+
+// Count tells how a buffer's count came about.
+type Count struct {
+	Asked int64
+	// Source says what set Asked, and Next when that changes.
+	Source, Next string
+	// CutByLimits and CutByQuota name what made the granted count less than Asked.
+	CutByLimits, CutByQuota string
+	// Warning is about limits that limit nothing.
+	Warning string
+}
+
+// Placed is a buffer with its room.
+type Placed struct {
+	*Translated
+	// Outcome is nil if Wish is.
+	Outcome *fit.Outcome
+	Verdict providers.Verdict
+}
+
+// Board is where the stages leave their results.
+type Board struct {
+	Validated  Store[Validated]
+	Resolved   Store[Resolved]
+	Translated Store[Translated]
+	Placed     Store[Placed]
+	// Contested holds the buffers whose status another controller keeps changing.
+	Contested Store[Contest]
+}
+
+// Contest names the controller that Headroom has stepped back for.
+type Contest struct{ Rival string }

@@ -1,0 +1,73 @@
+package result
+
+import (
+	"maps"
+	"slices"
+	"sync"
+)
+
+// Store holds one kind of result by buffer. The zero value is empty and ready for concurrent use.
+type Store[T any] struct {
+	mu    sync.RWMutex
+	items map[string]map[string]*T // By namespace, then name.
+}
+
+// Get returns a buffer's result, or nil.
+func (s *Store[T]) Get(key Key) *T {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.items[key.Namespace][key.Name]
+}
+
+// Set stores a result; nil removes it.
+func (s *Store[T]) Set(key Key, value *T) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.set(key, value)
+}
+
+// SetAll is Set for several buffers in one step, so that a reader never sees
+// one buffer's gain without another's loss.
+func (s *Store[T]) SetAll(values map[Key]*T) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, value := range values {
+		s.set(key, value)
+	}
+}
+
+func (s *Store[T]) set(key Key, value *T) {
+	names := s.items[key.Namespace]
+	if value == nil {
+		if delete(names, key.Name); len(names) == 0 {
+			delete(s.items, key.Namespace)
+		}
+		return
+	}
+	if s.items == nil {
+		s.items = map[string]map[string]*T{}
+	}
+	if names == nil {
+		names = map[string]*T{}
+		s.items[key.Namespace] = names
+	}
+	names[key.Name] = value
+}
+
+// InNamespace returns a namespace's results, in no order.
+func (s *Store[T]) InNamespace(namespace string) []*T {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.Collect(maps.Values(s.items[namespace]))
+}
+
+// All returns every result, in no order.
+func (s *Store[T]) All() []*T {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var all []*T
+	for _, names := range s.items {
+		all = slices.AppendSeq(all, maps.Values(names))
+	}
+	return all
+}

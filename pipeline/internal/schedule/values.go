@@ -1,0 +1,110 @@
+package schedule
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/headroom-operator/headroom/pipeline/internal/spelling"
+)
+
+const (
+	day         = 24 * time.Hour
+	maxDuration = 3660 * day
+)
+
+var leadingDays = regexp.MustCompile(`^([0-9]{1,4})d(.*)$`)
+
+// ParseDuration reads a duration such as 90m, 1h 30m or 2d.
+func ParseDuration(text string) (time.Duration, error) {
+	rest, total := strings.ToLower(strings.Join(strings.Fields(text), "")), time.Duration(0)
+	if match := leadingDays.FindStringSubmatch(rest); match != nil {
+		days, _ := strconv.Atoi(match[1]) // The pattern admits only digits.
+		total, rest = time.Duration(days)*day, "0s"+match[2]
+	}
+	duration, err := time.ParseDuration(rest)
+	if err != nil || duration < 0 || duration > maxDuration-total {
+		return 0, fmt.Errorf("is %s: give a duration of up to 3660d, such as 30m, 10h or 2d", spelling.Quote(text))
+	}
+	return total + duration, nil
+}
+
+func formatDuration(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// ParseTime reads an ISO 8601 time. One without an offset is on the zone's clocks.
+func ParseTime(text string, zone *time.Location) (time.Time, error) {
+	clean := strings.Join(strings.Fields(strings.ToUpper(text)), "T")
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700"} {
+		if t, err := time.Parse(layout, clean); err == nil {
+			return t, nil
+		}
+	}
+	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if wall, err := time.Parse(layout, clean); err == nil {
+			return instant(wall, zone), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("is %s: give a time such as 2030-03-01T09:00:00Z or 2030-03-01 09:00", spelling.Quote(text))
+}
+
+// FormatTime writes a time as status shows it.
+func FormatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+var zoneWord = regexp.MustCompile(`[a-z]+`)
+
+func parseZone(name string) (*time.Location, error) {
+	// "Local" would mean whatever the operator's pod has.
+	if !strings.EqualFold(name, "local") {
+		titled := zoneWord.ReplaceAllStringFunc(strings.ToLower(name), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] })
+		for _, spelt := range []string{name, strings.ReplaceAll(titled, " ", "_"), strings.ToUpper(name)} {
+			if zone, err := time.LoadLocation(spelt); err == nil {
+				return zone, nil
+			}
+		}
+	}
+	return nil, fmt.Errorf("is %s: give an IANA name such as Europe/Berlin", spelling.Quote(name))
+}
+
+var sundayAsSeven = regexp.MustCompile(`^(?:([0-6])-)?7$`)
+
+func parseCron(line string) (cron.Schedule, error) {
+	fields := strings.Fields(strings.ToLower(line))
+	if strings.Contains(line, "=") || len(fields) > 0 && fields[0] == "@every" {
+		return nil, fmt.Errorf("is %s: give five fields, and the zone as timeZone", spelling.Quote(line))
+	}
+	if len(fields) == 5 {
+		// Most crons take 7 for Sunday; the library does not.
+		days := strings.Split(fields[4], ",")
+		for i, days7 := range days {
+			if match := sundayAsSeven.FindStringSubmatch(days7); match != nil && match[1] != "" {
+				days[i] = match[1] + "-6,0"
+			} else if match != nil {
+				days[i] = "0"
+			}
+		}
+		fields[4] = strings.Join(days, ",")
+	}
+	starts, err := cron.ParseStandard(strings.Join(fields, " "))
+	if err != nil {
+		return nil, fmt.Errorf(`is %s: give minute, hour, day, month and weekday, such as "0 8 * * 1-5" (%s)`,
+			spelling.Quote(line), spelling.Quote(err.Error()))
+	}
+	// Any date that exists at all comes within the five years that the library searches.
+	if starts.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
+		return nil, fmt.Errorf("is %s, a date that never comes", spelling.Quote(line))
+	}
+	return starts, nil
+}

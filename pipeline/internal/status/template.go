@@ -1,0 +1,88 @@
+package status
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/pipeline/internal/result"
+)
+
+// ensureTemplate makes the buffer's managed PodTemplate match its chunk, and
+// returns it. With an error, it returns the one that there is, if any.
+func (s *Stage) ensureTemplate(ctx context.Context, w *written, buffer *crds.CapacityBuffer, placed *result.Placed) (*corev1.PodTemplate, error) {
+	if placed.Wish == nil {
+		return nil, nil //nolint:nilnil // There is no chunk. An old template stays, for what is stored on it.
+	}
+	live := w.template
+	if live == nil || s.Caches.PodTemplates.Seen(live.ResourceVersion) {
+		live = s.Caches.ManagedTemplate(buffer)
+	}
+	annotations := map[string]string{crds.AnnotationDigest: digest(placed.Wish.Template)}
+	maps.Copy(annotations, placed.Stored)
+
+	var stored *corev1.PodTemplate
+	var err error
+	client := s.Templates.PodTemplates(buffer.Namespace)
+	if live == nil {
+		stored, err = client.Create(ctx, &corev1.PodTemplate{
+			ObjectMeta: metav1.ObjectMeta{Name: s.templateName(buffer), Annotations: annotations, OwnerReferences: []metav1.OwnerReference{{
+				APIVersion: s.Buffers.APIVersion(), Kind: crds.Kind, Name: buffer.Name, UID: buffer.UID, Controller: new(true),
+			}}},
+			Template: *placed.Wish.Template,
+		}, metav1.CreateOptions{FieldManager: crds.FieldManager})
+	} else {
+		update := live.DeepCopy()
+		maps.DeleteFunc(update.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, crds.Prefix) })
+		for key, value := range annotations {
+			metav1.SetMetaDataAnnotation(&update.ObjectMeta, key, value)
+		}
+		// The server adds defaults, so contents cannot be compared; a generation that we did not cause shows an edit.
+		expected := ptr.Deref(buffer.Status.PodTemplateGeneration, 0)
+		if w.template != nil && w.template.UID == live.UID {
+			expected = w.template.Generation
+		}
+		if maps.Equal(update.Annotations, live.Annotations) && live.Generation == expected {
+			return live, nil
+		}
+		update.Template = *placed.Wish.Template
+		stored, err = client.Update(ctx, update, metav1.UpdateOptions{FieldManager: crds.FieldManager})
+	}
+	if apierrors.IsAlreadyExists(err) || live != nil && apierrors.IsNotFound(err) {
+		err = apierrors.NewConflict(corev1.Resource("podtemplates"), buffer.Name, err) // The cache is behind.
+	}
+	if err != nil {
+		return live, fmt.Errorf("could not write the managed PodTemplate, and will try again: %w", err)
+	}
+	stored.ManagedFields, w.template = nil, stored
+	return stored, nil
+}
+
+// templateName is the name that upstream uses, unless that is too long or
+// somebody else's. Then a digest of the buffer's UID keeps it apart.
+func (s *Stage) templateName(buffer *crds.CapacityBuffer) string {
+	const prefix, suffix = "capacitybuffer-", "-pod-template"
+	name := prefix + buffer.Name + suffix
+	if len(name) <= validation.DNS1123SubdomainMaxLength && s.Caches.PodTemplates.Get(buffer.Namespace, name) == nil {
+		return name
+	}
+	sum := sha256.Sum256([]byte(buffer.UID))
+	stem := strings.TrimRight(buffer.Name[:min(len(buffer.Name), 200)], ".-")
+	return prefix + stem + "-" + hex.EncodeToString(sum[:5]) + suffix
+}
+
+func digest(template *corev1.PodTemplateSpec) string {
+	encoded, _ := template.Marshal() // Generated marshalers fail only on a short buffer.
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:12])
+}

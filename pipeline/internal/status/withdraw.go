@@ -1,0 +1,75 @@
+package status
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/observability"
+)
+
+// fieldSet is a tree of managed fields.
+type fieldSet map[string]fieldSet
+
+// withdraw takes what we wrote off a buffer that is no longer ours. Once that is
+// done we own nothing on it, so it happens once.
+func (s *Stage) withdraw(ctx context.Context, buffer *crds.CapacityBuffer) error {
+	if template := s.Caches.ManagedTemplate(buffer); template != nil && template.Annotations[crds.AnnotationDigest] != "" {
+		err := s.Templates.PodTemplates(buffer.Namespace).Delete(ctx, template.Name, *metav1.NewPreconditionDeleteOptions(string(template.UID)))
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("delete the managed PodTemplate: %w", err)
+		}
+	}
+	status, changed := withoutOurs(buffer)
+	if !changed {
+		return nil
+	}
+	stored, err := s.update(ctx, buffer, status)
+	if stored != nil {
+		observability.Log(ctx).Info("Withdrew from a buffer that is no longer ours")
+	}
+	return err
+}
+
+// withoutOurs leaves whatever the next controller has written already.
+func withoutOurs(buffer *crds.CapacityBuffer) (status crds.CapacityBufferStatus, changed bool) {
+	status = *buffer.Status.DeepCopy()
+	for _, entry := range buffer.ManagedFields {
+		var owned fieldSet
+		if entry.Manager != crds.FieldManager || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil {
+			continue
+		}
+		ours := owned["f:status"]
+		// With nothing to feed it, the injector would leave its condition standing.
+		fed := ours["f:provisioningStrategy"] != nil && fedInjector(&status)
+		conditions := len(status.Conditions)
+		status.Conditions = slices.DeleteFunc(status.Conditions, func(c metav1.Condition) bool {
+			return ours["f:conditions"][`k:{"type":"`+c.Type+`"}`]["f:reason"] != nil || fed && c.Type == crds.ConditionProvisioning
+		})
+		changed = slices.Contains([]bool{
+			changed, len(status.Conditions) != conditions,
+			unset(&status.Replicas, ours["f:replicas"]),
+			unset(&status.ReadyReplicas, ours["f:readyReplicas"]),
+			unset(&status.PodTemplateRef, ours["f:podTemplateRef"]),
+			unset(&status.PodTemplateGeneration, ours["f:podTemplateGeneration"]),
+			unset(&status.ProvisioningStrategy, ours["f:provisioningStrategy"]),
+		}, true)
+	}
+	if status.Selector = ""; len(status.Conditions) == 0 {
+		status.Conditions = nil
+	}
+	return status, changed
+}
+
+func unset[T any](field **T, owned fieldSet) bool {
+	if owned == nil || *field == nil {
+		return false
+	}
+	*field = nil
+	return true
+}

@@ -1,0 +1,130 @@
+package translate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/headroom-operator/headroom/pipeline/internal/admit"
+	"github.com/headroom-operator/headroom/providers/fit"
+)
+
+// budget is what a quota, or the namespace cap, has left for buffers. Spending
+// it changes nothing in the cluster.
+type budget struct {
+	name string
+	// quota is nil for the cap.
+	quota *corev1.ResourceQuota
+	left  map[corev1.ResourceName]int64 // By the quota's own keys.
+}
+
+func (s *Stage) budgets(namespace string) []*budget {
+	var budgets []*budget
+	for _, quota := range s.Caches.QuotasIn(namespace) {
+		b := &budget{name: "ResourceQuota " + quota.Name, quota: quota, left: map[corev1.ResourceName]int64{}}
+		// The server enforces status.hard, which follows spec.hard in a moment: the lower one counts.
+		for _, hard := range []corev1.ResourceList{quota.Spec.Hard, quota.Status.Hard} {
+			for key, quantity := range hard {
+				_, name := splitKey(key)
+				left := max(fit.Budget(name, quantity)-fit.Amount(name, quota.Status.Used[key]), 0)
+				if earlier, ok := b.left[key]; !ok || left < earlier {
+					b.left[key] = left
+				}
+			}
+		}
+		budgets = append(budgets, b)
+	}
+	slices.SortFunc(budgets, func(a, b *budget) int { return cmp.Compare(a.name, b.name) })
+	if len(s.NamespaceCap) > 0 {
+		b := &budget{name: "--max-buffer-per-namespace", left: map[corev1.ResourceName]int64{}}
+		for name, quantity := range s.NamespaceCap {
+			b.left["requests."+name] = fit.Budget(name, quantity)
+		}
+		budgets = append(budgets, b)
+	}
+	return budgets
+}
+
+// splitKey says which resource a quota's key is about, and whether about its
+// limit. The name is empty for a key that pods do not use up.
+func splitKey(key corev1.ResourceName) (limit bool, name corev1.ResourceName) {
+	text := string(key)
+	if rest, ok := strings.CutPrefix(text, "requests."); ok {
+		return false, corev1.ResourceName(rest)
+	}
+	if rest, ok := strings.CutPrefix(text, "limits."); ok && isCompute(corev1.ResourceName(rest)) {
+		return true, corev1.ResourceName(rest)
+	}
+	switch {
+	case key == "count/pods" || key == corev1.ResourcePods:
+		return false, corev1.ResourcePods
+	case isCompute(key) || strings.HasPrefix(text, corev1.ResourceHugePagesPrefix):
+		return false, key
+	default:
+		return false, ""
+	}
+}
+
+func isCompute(name corev1.ResourceName) bool {
+	return name == corev1.ResourceCPU || name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage
+}
+
+// spend grants as much of the draft's count as every budget that applies allows,
+// and takes it from them. It also returns what cut the count, and whether any budget applies.
+func spend(budgets []*budget, d *draft) (granted int64, cutBy string, charged bool) {
+	budgets = slices.DeleteFunc(slices.Clone(budgets), func(b *budget) bool { return b.quota != nil && !inScope(b.quota, d.chunk.pod) })
+	if len(budgets) == 0 {
+		return d.count, "", false
+	}
+	requests, limits := d.requests(), fit.NewResources(resourcehelper.PodLimits(d.chunk.pod, resourcehelper.PodResourcesOptions{}))
+	cost := func(key corev1.ResourceName) int64 {
+		limit, name := splitKey(key)
+		if limit {
+			return limits.Get(name)
+		}
+		return requests.Get(name)
+	}
+	granted = d.count
+	var cuts []string
+	for _, b := range budgets {
+		most, why := d.count, ""
+		for _, key := range slices.Sorted(maps.Keys(b.left)) {
+			if each := cost(key); b.quota != nil && most > 0 && unspecified(d.chunk.pod, key) {
+				most, why = 0, fmt.Sprintf("%s, which admits only pods that set %s", b.name, key)
+			} else if each > 0 && b.left[key]/each < most {
+				most, why = b.left[key]/each, fmt.Sprintf("%s on %s", b.name, key)
+			}
+		}
+		if why != "" {
+			granted, cuts = min(granted, most), append(cuts, why)
+		}
+	}
+	for _, b := range budgets {
+		for key := range b.left {
+			b.left[key] -= granted * cost(key)
+		}
+	}
+	return granted, strings.Join(cuts, " and "), true
+}
+
+// unspecified reports whether a quota on key refuses the pod outright, as it does
+// when it covers CPU or memory and some container leaves that out.
+func unspecified(pod *corev1.Pod, key corev1.ResourceName) bool {
+	limit, name := splitKey(key)
+	if name != corev1.ResourceCPU && name != corev1.ResourceMemory || resourcehelper.IsPodLevelResourcesSet(pod) {
+		return false
+	}
+	return slices.ContainsFunc(admit.Containers(&pod.Spec), func(c *corev1.Container) bool {
+		list := c.Resources.Requests
+		if limit {
+			list = c.Resources.Limits
+		}
+		_, set := list[name]
+		return !set
+	})
+}

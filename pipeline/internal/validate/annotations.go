@@ -1,0 +1,112 @@
+package validate
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/pipeline/internal/result"
+	"github.com/headroom-operator/headroom/pipeline/internal/schedule"
+	"github.com/headroom-operator/headroom/pipeline/internal/spelling"
+)
+
+const maxSelectorBytes = 4 << 10
+
+var annotationKeys = []string{
+	crds.AnnotationSchedule, crds.AnnotationUnit, crds.AnnotationPercentageOf,
+	crds.AnnotationCountsPods, crds.AnnotationRefill, crds.AnnotationExpires,
+}
+
+func readAnnotations(buffer *crds.CapacityBuffer) (result.Settings, *result.Problem) {
+	var settings result.Settings
+	invalid := func(key string, err error) (result.Settings, *result.Problem) {
+		return settings, result.Problemf(crds.ReasonInvalidAnnotation, "annotation %s: %v", key, err)
+	}
+	seen := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(buffer.Annotations)) {
+		if !meantForUs(key) {
+			continue
+		}
+		name, exact := spelling.Nearest(key, annotationKeys)
+		if !exact {
+			return invalid(key, fmt.Errorf("there is no such setting; did you mean %s?", name))
+		}
+		if other, twice := seen[name]; twice {
+			return invalid(key, fmt.Errorf("it is also given as %s: remove one", other))
+		}
+		seen[name] = key
+		if err := set(&settings, buffer, name, strings.TrimPrefix(buffer.Annotations[key], "\ufeff")); err != nil {
+			return invalid(key, err)
+		}
+	}
+	switch {
+	case settings.NeverRefill && settings.CountsPods == nil:
+		return invalid(crds.AnnotationRefill, fmt.Errorf("never needs %s, to tell which pods use chunks up", crds.AnnotationCountsPods))
+	case settings.OfPool && buffer.Spec.Percentage == nil:
+		return invalid(crds.AnnotationPercentageOf, errors.New("pool needs spec.percentage"))
+	case settings.WholeNodes && settings.CountsPods != nil:
+		return invalid(crds.AnnotationUnit, fmt.Errorf("nodes cannot go with %s, since pods do not count as nodes: remove one", crds.AnnotationCountsPods))
+	}
+	return settings, nil
+}
+
+// meantForUs also catches a setting's name under a slip of the domain, such as headroom.io.
+func meantForUs(key string) bool {
+	domain, name, found := strings.Cut(strings.ToLower(key), "/")
+	return found && (domain+"/" == crds.Prefix || strings.HasPrefix(domain, "headroom") && slices.Contains(annotationKeys, crds.Prefix+name))
+}
+
+func set(settings *result.Settings, buffer *crds.CapacityBuffer, key, value string) (err error) {
+	switch key {
+	case crds.AnnotationSchedule:
+		settings.Schedule, err = schedule.Parse(value)
+	case crds.AnnotationUnit:
+		settings.WholeNodes, err = choose(value, "pods", "nodes")
+	case crds.AnnotationPercentageOf:
+		settings.OfPool, err = choose(value, "workload", "pool")
+	case crds.AnnotationRefill:
+		settings.NeverRefill, err = choose(value, "always", "never")
+	case crds.AnnotationCountsPods:
+		settings.CountsPods, err = parseSelector(value)
+	case crds.AnnotationExpires:
+		settings.Expires, err = parseExpiry(value, buffer.CreationTimestamp.Time)
+	}
+	return err
+}
+
+// choose reports whether value is other rather than usual.
+func choose(value, usual, other string) (bool, error) {
+	nearest, exact := spelling.Nearest(value, []string{other, usual})
+	if !exact {
+		return false, fmt.Errorf("%s is neither %s nor %s; did you mean %s?", spelling.Quote(value), usual, other, nearest)
+	}
+	return nearest == other, nil
+}
+
+func parseSelector(value string) (labels.Selector, error) {
+	if len(value) > maxSelectorBytes {
+		return nil, fmt.Errorf("it has %d bytes, and the limit is %d", len(value), maxSelectorBytes)
+	}
+	// The parser takes NUL for the end, which would widen the selector in silence.
+	selector, err := labels.Parse(value)
+	if err != nil || selector.Empty() || strings.ContainsRune(value, 0) {
+		return nil, fmt.Errorf("%s is not a label selector: write it as for kubectl -l, such as app=runner,tier in (a,b)", spelling.Quote(value))
+	}
+	return selector, nil
+}
+
+func parseExpiry(value string, created time.Time) (time.Time, error) {
+	if lifetime, err := schedule.ParseDuration(value); err == nil {
+		return created.Add(lifetime), nil
+	}
+	if at, err := schedule.ParseTime(value, time.UTC); err == nil && !at.IsZero() {
+		return at, nil
+	}
+	return time.Time{}, fmt.Errorf("%s is neither a time such as 2030-03-01T18:00:00Z nor a duration such as 4h or 2d", spelling.Quote(value))
+}

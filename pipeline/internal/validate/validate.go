@@ -1,0 +1,81 @@
+// Package validate is the first stage. It judges a buffer alone, by its spec and
+// annotations, and writes nothing: the buffer may not be ours.
+package validate
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/observability"
+	"github.com/headroom-operator/headroom/pipeline/internal/result"
+	"github.com/headroom-operator/headroom/pipeline/internal/spelling"
+)
+
+const maxLimits = 64
+
+// Stage validates one buffer at a time.
+type Stage struct {
+	Buffer  func(namespace, name string) *crds.CapacityBuffer
+	Board   *result.Board
+	Metrics *observability.Metrics
+	Next    func(context.Context, result.Key)
+}
+
+// Sync leaves the buffer's verdict on the board, or removes it if the buffer is gone.
+func (s *Stage) Sync(ctx context.Context, key result.Key) error {
+	var verdict *result.Validated
+	if buffer := s.Buffer(key.Namespace, key.Name); buffer != nil && buffer.DeletionTimestamp == nil {
+		verdict = &result.Validated{Buffer: buffer}
+		// Every buffer must get a result, or the first plan would wait for ever.
+		if err := s.Metrics.Contain(ctx, "validate", func() error {
+			verdict.Settings, verdict.Invalid = judge(buffer)
+			return nil
+		}); err != nil {
+			verdict.Invalid = result.Problemf(crds.ReasonTemporaryFailure, "%v", err)
+		}
+	}
+	s.Board.Validated.Set(key, verdict)
+	s.Next(ctx, key)
+	return nil
+}
+
+func judge(buffer *crds.CapacityBuffer) (result.Settings, *result.Problem) {
+	spec := &buffer.Spec
+	if (spec.PodTemplateRef == nil) == (spec.ScalableRef == nil) {
+		return result.Settings{}, result.Problemf(crds.ReasonInvalidSpec, "set exactly one of spec.podTemplateRef and spec.scalableRef")
+	}
+	settings, problem := readAnnotations(buffer)
+	if problem != nil {
+		return settings, problem
+	}
+	if settings.Limits, problem = readLimits(spec.Limits); problem != nil {
+		return settings, problem
+	}
+	sized := spec.Replicas != nil || len(spec.Limits) > 0 || len(settings.Schedule) > 0 ||
+		spec.Percentage != nil && (spec.ScalableRef != nil || settings.OfPool)
+	if !sized {
+		return settings, result.Problemf(crds.ReasonInvalidSpec,
+			"the buffer has no size: set spec.replicas, spec.limits or, with a scalableRef, spec.percentage")
+	}
+	return settings, nil
+}
+
+func readLimits(limits map[corev1.ResourceName]crds.Quantity) (corev1.ResourceList, *result.Problem) {
+	if len(limits) > maxLimits {
+		return nil, result.Problemf(crds.ReasonInvalidLimits, "spec.limits has %d entries, and the limit is %d", len(limits), maxLimits)
+	}
+	parsed := make(corev1.ResourceList, len(limits))
+	for _, name := range slices.Sorted(maps.Keys(limits)) {
+		quantity, err := limits[name].Parse()
+		if err != nil {
+			return nil, result.Problemf(crds.ReasonInvalidLimits, "spec.limits[%s]: %s %v",
+				spelling.Quote(string(name)), spelling.Quote(string(limits[name])), err)
+		}
+		parsed[name] = quantity
+	}
+	return parsed, nil
+}

@@ -1,0 +1,49 @@
+package pipeline
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-operator/headroom/observability"
+	"github.com/headroom-operator/headroom/pipeline/internal/result"
+	"github.com/headroom-operator/headroom/pipeline/internal/status"
+	"github.com/headroom-operator/headroom/providers/fit"
+)
+
+// sample reads the board for the metrics.
+func (p *Pipeline) sample() (served []observability.BufferSample, ignored int) {
+	for _, resolved := range p.board.Resolved.All() {
+		if resolved.Provider == "" {
+			ignored++
+		}
+	}
+	for _, placed := range p.board.Placed.All() {
+		available := status.Available(placed)
+		sample := observability.BufferSample{
+			Namespace: placed.Buffer.Namespace, Name: placed.Buffer.Name, Provider: placed.Provider,
+			Available: available.Status == metav1.ConditionTrue, Reason: available.Reason,
+			Asked: placed.Count.Asked, HourlyCost: placed.Verdict.HourlyCost, Idle: map[string]float64{},
+		}
+		if placed.Wish != nil {
+			sample.Wanted, sample.Ready = placed.Wish.Count, placed.Outcome.Ready
+		}
+		for name, quantity := range held(placed) {
+			sample.Idle[string(name)] = quantity.AsApproximateFloat64()
+		}
+		served = append(served, sample)
+	}
+	return served, ignored
+}
+
+// held returns the resources that a buffer keeps idle.
+func held(placed *result.Placed) corev1.ResourceList {
+	var sum fit.Resources
+	if placed.Outcome != nil {
+		for _, holding := range placed.Outcome.Nodes {
+			sum = sum.Plus(holding.Room, 1)
+		}
+	}
+	list := sum.List()
+	delete(list, corev1.ResourcePods)
+	return list
+}

@@ -1,0 +1,201 @@
+// Package pipeline connects the stages that turn a CapacityBuffer into room:
+//
+//	informers -> [validate] -> [resolve] -> [translate] -> [actuate] -> [provider]
+//	                               \__________________________\______-> [status]
+//
+// Each is a rate-limited workqueue of keys, and leaves an immutable result for
+// the next. An event enters at the first stage that it can affect.
+package pipeline
+
+import (
+	"context"
+	"maps"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/observability"
+	"github.com/headroom-operator/headroom/pipeline/internal/actuate"
+	"github.com/headroom-operator/headroom/pipeline/internal/caches"
+	"github.com/headroom-operator/headroom/pipeline/internal/queue"
+	"github.com/headroom-operator/headroom/pipeline/internal/resolve"
+	"github.com/headroom-operator/headroom/pipeline/internal/result"
+	"github.com/headroom-operator/headroom/pipeline/internal/status"
+	"github.com/headroom-operator/headroom/pipeline/internal/translate"
+	"github.com/headroom-operator/headroom/pipeline/internal/validate"
+	"github.com/headroom-operator/headroom/providers"
+	"github.com/headroom-operator/headroom/providers/fit"
+)
+
+// Workers of the stages that wait on the API server. The others need one.
+const (
+	translateWorkers = 4
+	statusWorkers    = 8
+)
+
+// Config is what a pipeline is made from.
+type Config struct {
+	// Env is passed on to the providers, with Replan filled in.
+	Env     providers.Env
+	Buffers *crds.Client
+	Dynamic dynamic.Interface
+
+	Strategies providers.Strategies
+	// Providers must have a factory for every provider that Strategies names.
+	Providers map[string]providers.Factory
+
+	AdmissionDryRun       bool
+	MaxBufferPerNamespace corev1.ResourceList
+}
+
+// Pipeline is the operator, less its process.
+type Pipeline struct {
+	caches *caches.Caches
+	board  *result.Board
+	env    providers.Env
+
+	validateQueue, resolveQueue *queue.Queue[result.Key]
+
+	validate  *validate.Stage
+	resolve   *resolve.Stage
+	translate *translate.Stage
+	actuate   *actuate.Stage
+	status    *status.Stage
+}
+
+// New wires a pipeline up. It does no I/O.
+func New(config Config) *Pipeline {
+	env, cluster := config.Env, fit.NewCluster()
+	p := &Pipeline{
+		caches: caches.New(env.Kube, config.Buffers, env.Namespace), board: &result.Board{}, env: env,
+		validateQueue: queue.New[result.Key]("validate", env.Clock, env.Metrics),
+		resolveQueue:  queue.New[result.Key]("resolve", env.Clock, env.Metrics),
+	}
+	translateQueue, statusQueue := queue.New[string]("translate", env.Clock, env.Metrics), queue.New[result.Key]("status", env.Clock, env.Metrics)
+
+	p.actuate = &actuate.Stage{
+		Caches: p.caches, Cluster: cluster, Board: p.board, Providers: map[string]providers.Provider{}, Clock: env.Clock, Metrics: env.Metrics,
+		Plans: queue.New[string]("actuate", env.Clock, env.Metrics), Acts: queue.New[string]("provider", env.Clock, env.Metrics),
+		Status: statusQueue.AddAfter, TemplatesChanged: func() { p.translate.NodesChanged() },
+	}
+	env.Replan = p.actuate.Replan
+	traits := map[string]providers.Traits{}
+	for _, name := range config.Strategies.InUse() {
+		provider := config.Providers[name](env)
+		p.actuate.Providers[name], traits[name] = provider, provider.Traits()
+	}
+	p.validate = &validate.Stage{Buffer: p.caches.Buffers.Get, Board: p.board, Metrics: env.Metrics, Next: p.resolveQueue.Add}
+	p.resolve = &resolve.Stage{
+		Strategies: config.Strategies, Traits: traits, Board: p.board, Events: env.Events, Translate: translateQueue.Add, Status: statusQueue.Add,
+	}
+	p.translate = &translate.Stage{
+		Caches: p.caches, Cluster: cluster, Board: p.board, Kube: env.Kube, Dynamic: config.Dynamic, Clock: env.Clock, Metrics: env.Metrics,
+		Queue: translateQueue, Next: p.actuate.Translated, AdmissionDryRun: config.AdmissionDryRun, NamespaceCap: config.MaxBufferPerNamespace,
+	}
+	p.status = &status.Stage{
+		Caches: p.caches, Board: p.board, Buffers: config.Buffers, Templates: env.Kube.CoreV1(), Events: env.Events, Clock: env.Clock,
+		Queue: statusQueue, Replan: p.actuate.Replan,
+	}
+
+	p.caches.Buffers.OnChange(p.bufferChanged)
+	p.caches.PodTemplates.OnChange(p.templateChanged)
+	p.translate.Watch()
+	p.actuate.Watch(p.translate.PodChanged, p.translate.NodesChanged)
+	env.Metrics.ObserveBuffers(p.sample)
+	return p
+}
+
+// bufferChanged starts the trace of a change. One to the status alone concerns only its writer.
+func (p *Pipeline) bufferChanged(before, after *crds.CapacityBuffer) {
+	if before != nil && after != nil && before.UID == after.UID && before.Generation == after.Generation &&
+		maps.Equal(before.Annotations, after.Annotations) && before.DeletionTimestamp.Equal(after.DeletionTimestamp) {
+		p.status.Queue.Wake(result.KeyOf(after), 0)
+		return
+	}
+	if after == nil {
+		after = before
+	}
+	ctx, span := observability.StartSpan(context.Background(), "watch "+crds.Kind)
+	defer span.End()
+	span.SetAttributes(observability.AttrKey.String(result.KeyOf(after).String()))
+	p.validateQueue.Add(ctx, result.KeyOf(after))
+}
+
+// templateChanged has an edit or deletion of a managed PodTemplate undone.
+func (p *Pipeline) templateChanged(before, after *corev1.PodTemplate) {
+	for _, template := range [...]*corev1.PodTemplate{before, after} {
+		if template == nil {
+			continue
+		}
+		if owner := metav1.GetControllerOfNoCopy(template); owner != nil && owner.Kind == crds.Kind {
+			p.status.Queue.Wake(result.Key{Namespace: template.Namespace, Name: owner.Name}, 0)
+		}
+	}
+}
+
+// Watch keeps the caches until ctx ends. A standby runs it too, so that it can take over at once.
+func (p *Pipeline) Watch(ctx context.Context) {
+	var wg sync.WaitGroup
+	for _, provider := range p.actuate.Providers {
+		wg.Go(func() { provider.Run(ctx) })
+	}
+	p.caches.Run(ctx)
+	wg.Wait()
+}
+
+// Ready returns nil if the caches are filled and being kept up, and otherwise why not.
+func (p *Pipeline) Ready() error { return p.caches.Err() }
+
+// Work runs the stages until stop is closed, and then drains them in order. If
+// ctx ends, it abandons whatever is left. It may be called once, beside Watch.
+func (p *Pipeline) Work(ctx context.Context, stop <-chan struct{}) {
+	until, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	wg.Go(func() {
+		select {
+		case <-stop:
+			cancel()
+		case <-until.Done():
+		}
+	})
+	if p.startTranslating(ctx, until) {
+		p.actuate.Plans.Start(ctx, 1, p.actuate.Sync)
+		p.actuate.Acts.Start(ctx, len(p.actuate.Providers), p.actuate.Act)
+		p.status.Queue.Start(ctx, statusWorkers, p.status.Sync)
+		p.actuate.Replan(ctx, 0)
+		<-until.Done()
+	}
+	p.drain()
+}
+
+// startTranslating waits for the caches for as long as until lasts, and starts the stages that only read.
+func (p *Pipeline) startTranslating(ctx, until context.Context) bool {
+	if !p.caches.WaitForSync(until) {
+		return false
+	}
+	var keys []result.Key
+	for _, buffer := range p.caches.Buffers.All() {
+		keys = append(keys, result.KeyOf(buffer))
+	}
+	observability.Log(ctx).V(1).Info("Caches are filled", "buffers", len(keys))
+	p.actuate.Await(keys)
+	p.validateQueue.Start(ctx, 1, p.validate.Sync)
+	p.resolveQueue.Start(ctx, 1, p.resolve.Sync)
+	p.translate.Queue.Start(ctx, translateWorkers, p.translate.Sync)
+	return true
+}
+
+func (p *Pipeline) drain() {
+	p.validateQueue.Drain()
+	p.resolveQueue.Drain()
+	p.translate.Queue.Drain()
+	p.translate.Stop()
+	p.actuate.Plans.Drain()
+	p.actuate.Acts.Drain()
+	p.status.Queue.Drain()
+}

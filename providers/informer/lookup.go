@@ -1,0 +1,41 @@
+package informer
+
+import "k8s.io/client-go/tools/cache"
+
+// What these return is shared with the cache, and must not be changed.
+
+// Get returns an object, or nil. The namespace is empty for a cluster-scoped one.
+func (i *Informer[T]) Get(namespace, name string) *T {
+	object, _, _ := i.shared.GetStore().GetByKey(cache.NewObjectName(namespace, name).String())
+	return as[T](object)
+}
+
+// All returns every object, in no order.
+func (i *Informer[T]) All() []*T { return allAs[T](i.shared.GetStore().List()) }
+
+// Index adds an index and returns its look-up. Objects whose key is empty are left out.
+func (i *Informer[T]) Index(name string, key func(*T) string) func(string) []*T {
+	// Adding an index fails only for a name that is taken, which a test of the look-up shows.
+	_ = i.shared.AddIndexers(cache.Indexers{name: func(object any) ([]string, error) {
+		if k := key(as[T](object)); k != "" {
+			return []string{k}, nil
+		}
+		return nil, nil
+	}})
+	return func(value string) []*T {
+		objects, _ := i.shared.GetIndexer().ByIndex(name, value)
+		return allAs[T](objects)
+	}
+}
+
+// Pretend puts an object into the cache that the server does not have, without
+// telling the handlers. It is for asking "what if".
+func (i *Informer[T]) Pretend(object *T) error { return i.shared.GetStore().Add(object) }
+
+func allAs[T any](objects []any) []*T {
+	typed := make([]*T, len(objects))
+	for n, object := range objects {
+		typed[n] = as[T](object)
+	}
+	return typed
+}
