@@ -126,15 +126,19 @@ func (n *Node) domain(key string) (string, bool) {
 }
 
 func usable(node *corev1.Node) bool {
-	return node.DeletionTimestamp == nil && !node.Spec.Unschedulable && !slices.ContainsFunc(node.Spec.Taints, departing) &&
-		slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-		})
+	return Ready(node) && node.DeletionTimestamp == nil && !node.Spec.Unschedulable && !slices.ContainsFunc(node.Spec.Taints, departing)
+}
+
+// Ready reports whether the node's Ready condition is True.
+func Ready(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
 }
 
 // sameNode reports whether an update changes nothing that a plan or a provider reads.
 func sameNode(a, b *corev1.Node) bool {
-	return a.UID == b.UID && usable(a) == usable(b) && a.Spec.ProviderID == b.Spec.ProviderID &&
+	return a.UID == b.UID && usable(a) == usable(b) && Ready(a) == Ready(b) && a.Spec.ProviderID == b.Spec.ProviderID &&
 		maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations) &&
 		slices.EqualFunc(a.Spec.Taints, b.Spec.Taints, func(x, y corev1.Taint) bool { return x.MatchTaint(&y) && x.Value == y.Value }) &&
 		NewResources(a.Status.Allocatable).Equal(NewResources(b.Status.Allocatable))

@@ -7,13 +7,15 @@ type Obstacle struct {
 	Group string
 	// Why is empty if it would.
 	Why string
+	// SoldOut says that the plan has taken all that the group had for sale.
+	SoldOut bool
 }
 
 func (r *run) obstacles(c *claim) []Obstacle {
 	var obstacles []Obstacle
 	for _, o := range r.offers {
 		if o.Provider == c.demand.Provider {
-			obstacles = append(obstacles, Obstacle{Group: o.ID, Why: c.obstacle(o.blank)})
+			obstacles = append(obstacles, Obstacle{Group: o.ID, Why: c.obstacle(o.blank), SoldOut: o.soldOut()})
 		}
 	}
 	return obstacles
