@@ -1,0 +1,116 @@
+package placeholder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/observability"
+	"github.com/headroom-operator/headroom/providers/fit"
+)
+
+const (
+	// maxWrites bounds one buffer's creates, and its deletes, per plan, so that a huge one holds up no other.
+	maxWrites  = 25
+	apiTimeout = 15 * time.Second
+	firstRetry = 250 * time.Millisecond
+	lastRetry  = 30 * time.Second
+)
+
+// Act creates before it deletes: an old placeholder goes only in a later plan, which has seen its successor.
+func (s *survey) Act(ctx context.Context, plan *fit.Plan) error {
+	if s.pending || s.DryRun {
+		return nil
+	}
+	var errs []error
+	for uid, h := range s.holders {
+		now, wanted := s.Clock.Now(), int(s.wanted(h.buffer, plan.Outcomes[uid]))
+		var c change
+		var wake time.Duration
+		s.remember(uid, func(m *memo) {
+			mayCreate := h.buffer != nil && s.problem == "" && !h.buffer.Frozen && !now.Before(m.retryAt)
+			c = h.plan(m, wanted, mayCreate, now)
+			if wake = m.retryAt.Sub(now); wake <= 0 && len(m.created)+len(m.deleted) > 0 {
+				wake = unseenFor
+			}
+		})
+		if wake > 0 {
+			s.Replan(context.Background(), wake) //nolint:contextcheck // A timer starts a trace of its own.
+		}
+		for _, name := range c.create[:min(len(c.create), maxWrites)] {
+			if !s.create(ctx, h, name) {
+				break
+			}
+		}
+		for _, pod := range c.remove[:min(len(c.remove), maxWrites)] {
+			if err := s.remove(ctx, uid, pod); err != nil {
+				errs = append(errs, err)
+				break
+			}
+		}
+		if len(c.create)+len(c.remove) > 0 {
+			observability.Log(ctx).V(1).Info("Changed placeholders", "buffer", uid, "missing", len(c.create), "surplus", len(c.remove))
+			s.Replan(ctx, unseenFor)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (p *provider) remember(uid types.UID, change func(*memo)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change(p.memoOf(uid))
+}
+
+// create reports whether the pod exists now. A failure is the buffer's alone, and so is its back-off.
+func (s *survey) create(ctx context.Context, h *holder, name string) bool {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	pods, options := s.Kube.CoreV1().Pods(s.Namespace), metav1.CreateOptions{FieldManager: crds.FieldManager}
+	_, err := pods.Create(ctx, h.blueprint.build(name, true), options)
+	// Pod Security and policy engines answer alike, and both name the field.
+	if err != nil && h.blueprint.hasPorts() && strings.Contains(strings.ToLower(err.Error()), "hostport") {
+		_, err = pods.Create(ctx, h.blueprint.build(name, false), options)
+	}
+	if apierrors.IsAlreadyExists(err) {
+		err = nil
+	}
+	var changed bool
+	s.remember(h.buffer.UID, func(m *memo) {
+		refusal := ""
+		if err == nil {
+			m.created[name], m.backoff = s.Clock.Now(), 0
+		} else {
+			refusal = fmt.Sprintf("cannot create placeholders in the namespace %s: %.400s", s.Namespace, strings.ReplaceAll(err.Error(), name, h.blueprint.stem))
+			m.backoff = min(max(2*m.backoff, firstRetry), lastRetry)
+			m.retryAt = s.Clock.Now().Add(m.backoff)
+		}
+		changed, m.refusal = m.refusal != refusal, refusal
+	})
+	if changed || err != nil {
+		s.replan()
+	}
+	if changed && err != nil {
+		observability.Log(ctx).Error(err, "Cannot create a placeholder", "pod", name)
+	}
+	return err == nil
+}
+
+func (s *survey) remove(ctx context.Context, buffer types.UID, pod *fit.Pod) error {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	// A conflict means that the name is a newer pod's.
+	err := s.Kube.CoreV1().Pods(s.Namespace).Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+		return fmt.Errorf("delete the placeholder %s: %w", pod.Name, err)
+	}
+	s.remember(buffer, func(m *memo) { m.deleted[pod.UID] = s.Clock.Now() })
+	return nil
+}

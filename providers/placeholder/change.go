@@ -1,0 +1,83 @@
+package placeholder
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-operator/headroom/providers/fit"
+)
+
+const (
+	// unseenFor is how long a write of ours counts without showing in the cache. A pod can come and go unseen.
+	unseenFor = 5 * time.Second
+	// A change of shape replaces one part in replaceParts at a time.
+	replaceParts = 4
+)
+
+// change is what to do to one buffer's placeholders.
+type change struct {
+	create []string
+	remove []*fit.Pod
+}
+
+// plan works out the change that brings a buffer to wanted placeholders.
+func (h *holder) plan(m *memo, wanted int, mayCreate bool, now time.Time) change {
+	var c change
+	var current, outdated []*fit.Pod
+	taken := map[string]bool{}
+	present := map[types.UID]bool{}
+	for _, pod := range h.pods {
+		taken[pod.Name], present[pod.UID] = true, true
+		delete(m.created, pod.Name)
+		switch _, deleted := m.deleted[pod.UID]; {
+		case deleted || pod.Terminating:
+		case pod.Ended || h.stranded[pod.UID] || !pod.Bound && !h.blueprint.made(pod):
+			c.remove = append(c.remove, pod)
+		case h.blueprint.made(pod):
+			current = append(current, pod)
+		default:
+			outdated = append(outdated, pod)
+		}
+	}
+	maps.DeleteFunc(m.created, func(_ string, at time.Time) bool { return now.Sub(at) >= unseenFor })
+	maps.DeleteFunc(m.deleted, func(uid types.UID, at time.Time) bool { return !present[uid] || now.Sub(at) >= unseenFor })
+
+	slices.SortFunc(current, byWorth)
+	slices.SortFunc(outdated, byWorth)
+	c.remove, current = append(c.remove, current[min(len(current), wanted):]...), current[:min(len(current), wanted)]
+	unbound := len(m.created)
+	for _, pod := range current {
+		if !pod.Bound {
+			unbound++
+		}
+	}
+	// New ones are made up to the count, and then in place of old ones while few enough are unbound.
+	have := len(current) + len(m.created)
+	fresh := max(wanted-have-len(outdated), 0)
+	fresh = min(max(fresh, (wanted+replaceParts-1)/replaceParts-unbound), max(wanted-have, 0))
+	if !mayCreate {
+		fresh = 0
+	}
+	for number := 0; len(c.create) < fresh; number++ {
+		if name := h.blueprint.name(number); !taken[name] && m.created[name].IsZero() {
+			c.create = append(c.create, name)
+		}
+	}
+	c.remove = append(c.remove, outdated[min(len(outdated), max(wanted-have, 0)):]...)
+	return c
+}
+
+// byWorth orders the placeholders to keep first: bound ones, then the older.
+func byWorth(a, b *fit.Pod) int {
+	if a.Bound != b.Bound {
+		if a.Bound {
+			return -1
+		}
+		return 1
+	}
+	return cmp.Or(cmp.Compare(a.Created, b.Created), cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+}

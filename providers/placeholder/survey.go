@@ -1,0 +1,143 @@
+package placeholder
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/providers"
+	"github.com/headroom-operator/headroom/providers/fit"
+)
+
+// memo is what is kept about a buffer between plans, under the provider's lock.
+type memo struct {
+	// blueprint was made from template and anchored.
+	blueprint *blueprint
+	template  *corev1.PodTemplateSpec
+	anchored  bool
+
+	// created and deleted are our writes that the cache has yet to show, by name and UID.
+	created map[string]time.Time
+	deleted map[types.UID]time.Time
+	// refusal is the server's last word against creating a pod, and retryAt when to try again.
+	refusal string
+	retryAt time.Time
+	backoff time.Duration
+}
+
+// holder is one buffer's placeholders within a survey.
+type holder struct {
+	// buffer and blueprint are nil for placeholders that have outlived theirs.
+	buffer    *providers.Buffer
+	blueprint *blueprint
+	pods      []*fit.Pod
+	// stranded holds the pods whose node has no room to give any more.
+	stranded map[types.UID]bool
+	refusal  string
+	// withoutPorts says that some lack the host ports of their shape.
+	withoutPorts bool
+}
+
+type survey struct {
+	*provider
+	pending bool
+	problem string
+	holders map[types.UID]*holder
+}
+
+func (p *provider) Survey(view fit.View, buffers []*providers.Buffer) providers.Survey {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := &survey{provider: p, pending: !p.classes.Synced() && p.classes.Err() == nil, problem: p.classProblem(), holders: map[types.UID]*holder{}}
+	for _, b := range buffers {
+		m := p.memoOf(b.UID)
+		if anchored := view.Anchored(b.Shape); m.template != b.Template || m.anchored != anchored {
+			m.blueprint, m.template, m.anchored = p.newBlueprint(b, anchored), b.Template, anchored
+		}
+		s.holders[b.UID] = &holder{buffer: b, blueprint: m.blueprint, refusal: m.refusal}
+	}
+	for uid, pods := range view.Placeholders() {
+		h := s.holders[uid]
+		if h == nil {
+			h = &holder{}
+			s.holders[uid] = h
+		}
+		h.pods, h.stranded = pods, map[types.UID]bool{}
+		for _, pod := range pods {
+			if node := view.Node(pod.Node); pod.Bound && node != nil && !node.Usable() {
+				h.stranded[pod.UID] = true
+			}
+			h.withoutPorts = h.withoutPorts || pod.Shape.Labels[labelWithoutPorts] != ""
+		}
+	}
+	maps.DeleteFunc(p.memos, func(uid types.UID, _ *memo) bool { return s.holders[uid] == nil })
+	return s
+}
+
+func (p *provider) memoOf(uid types.UID) *memo {
+	m := p.memos[uid]
+	if m == nil {
+		m = &memo{created: map[string]time.Time{}, deleted: map[types.UID]time.Time{}}
+		p.memos[uid] = m
+	}
+	return m
+}
+
+func (s *survey) Supply() fit.Supply { return fit.Supply{} }
+
+// wanted returns how many placeholders the buffer should have.
+func (s *survey) wanted(b *providers.Buffer, outcome *fit.Outcome) int64 {
+	if b == nil || !b.Shape.Preempts(fit.PlaceholderPriority) {
+		return 0
+	}
+	return min(outcome.Want, s.config.MaxPerBuffer)
+}
+
+func (s *survey) Explain(b *providers.Buffer, outcome *fit.Outcome) providers.Verdict {
+	if s.pending {
+		return providers.Verdict{Pending: true}
+	}
+	h := s.holders[b.UID]
+	var parts []string
+	reason, detail := s.shortfall(h, outcome)
+	if detail != "" {
+		parts = append(parts, detail)
+	}
+	if h.withoutPorts {
+		parts = append(parts, fmt.Sprintf("the host port %s is not held, since the namespace %s does not admit host ports", h.blueprint.portNames(), s.Namespace))
+	}
+	return providers.Verdict{Reason: reason, Detail: strings.Join(parts, "; ")}
+}
+
+func (s *survey) shortfall(h *holder, outcome *fit.Outcome) (reason, detail string) {
+	b := h.buffer
+	var bound int64
+	for _, pod := range h.pods {
+		if pod.Bound && !pod.Ended && !pod.Terminating && !h.stranded[pod.UID] && h.blueprint.made(pod) {
+			bound++
+		}
+	}
+	switch wanted := s.wanted(b, outcome); {
+	case outcome.Ready >= b.Count:
+		return "", ""
+	case !b.Shape.Preempts(fit.PlaceholderPriority):
+		return crds.ReasonInfeasible, "the pod could not preempt a placeholder: give it a priority above -10 that may preempt, or use another strategy"
+	case s.problem != "":
+		return crds.ReasonProviderUnavailable, s.problem
+	case s.DryRun:
+		return crds.ReasonWaitingForNodes, fmt.Sprintf("but for --dry-run, there would be %d placeholders", wanted)
+	case h.refusal != "":
+		return crds.ReasonProvisioningFailed, h.refusal
+	case b.Count > s.config.MaxPerBuffer:
+		return crds.ReasonMaxSizeReached, fmt.Sprintf("a buffer gets at most %d placeholders (--max-placeholders-per-buffer)", s.config.MaxPerBuffer)
+	case bound >= wanted && outcome.Ready < wanted:
+		return crds.ReasonWaitingForNodes, "some placeholders stand where a real pod could not take their place, or waiting pods are about to"
+	default:
+		return crds.ReasonWaitingForNodes, fmt.Sprintf("the other placeholders wait for a node (kubectl -n %s describe pods -l %s=%s)", s.Namespace, crds.LabelBuffer, b.UID)
+	}
+}
