@@ -24,6 +24,7 @@ const (
 // +kubebuilder:object:generate=false
 type Client struct {
 	rest    rest.Interface
+	scheme  *runtime.Scheme
 	params  runtime.ParameterCodec
 	version schema.GroupVersion
 }
@@ -50,11 +51,14 @@ func NewClientForVersion(config *rest.Config, version string) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("create the CapacityBuffer client: %w", err)
 	}
-	return &Client{rest: client, params: runtime.NewParameterCodec(scheme), version: gv}, nil
+	return &Client{rest: client, scheme: scheme, params: runtime.NewParameterCodec(scheme), version: gv}, nil
 }
 
 // APIVersion returns the group and version that the client speaks.
 func (c *Client) APIVersion() string { return c.version.String() }
+
+// Scheme knows buffers at that version, as an event recorder needs.
+func (c *Client) Scheme() *runtime.Scheme { return c.scheme }
 
 // Buffers returns the usual verbs for one namespace, or for all if it is empty.
 func (c *Client) Buffers(namespace string) *gentype.ClientWithList[*CapacityBuffer, *CapacityBufferList] {

@@ -1,6 +1,7 @@
 package crds
 
 import (
+	"context"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -22,9 +23,9 @@ var (
 
 // ServedVersion returns the newest version at which the server has namespaced
 // buffers. It asks discovery, so it needs no right to read the CRD.
-func ServedVersion(client discovery.ServerResourcesInterface) (string, error) {
+func ServedVersion(ctx context.Context, client discovery.DiscoveryInterface) (string, error) {
 	for _, version := range []string{Version, "v1alpha1"} {
-		list, err := client.ServerResourcesForGroupVersion(Group + "/" + version)
+		list, err := discovery.ToDiscoveryInterfaceWithContext(client).ServerResourcesForGroupVersionWithContext(ctx, Group+"/"+version)
 		if apierrors.IsNotFound(err) {
 			continue
 		}

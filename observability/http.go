@@ -9,10 +9,10 @@ import (
 )
 
 // Handler serves /healthz, /readyz and /metrics, and with profiling /debug/pprof/.
-// A check's error is the body of the 503 that it causes.
-func (t *Telemetry) Handler(healthy, ready func() error, profiling bool) http.Handler {
+// The error of ready is the body of the 503 that it causes.
+func (t *Telemetry) Handler(ready func() error, profiling bool) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /healthz", probe(healthy))
+	mux.Handle("GET /healthz", probe(func() error { return nil }))
 	mux.Handle("GET /readyz", probe(ready))
 	mux.Handle("GET /metrics", promhttp.HandlerFor(t.registry, promhttp.HandlerOpts{}))
 	if profiling {

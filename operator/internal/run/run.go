@@ -1,0 +1,172 @@
+// Package run is the operator's process: its start, its endpoints, its leadership and its end.
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/observability"
+	"github.com/headroom-operator/headroom/operator/internal/connect"
+	"github.com/headroom-operator/headroom/operator/internal/leader"
+	"github.com/headroom-operator/headroom/operator/internal/options"
+	"github.com/headroom-operator/headroom/operator/internal/version"
+	"github.com/headroom-operator/headroom/pipeline"
+)
+
+const (
+	// drainTimeout leaves room for the rest of the shutdown within a pod's default 30 seconds.
+	drainTimeout = 20 * time.Second
+	flushTimeout = 2 * time.Second
+	lastCRDRetry = 10 * time.Second
+)
+
+// process is one run of the operator.
+type process struct {
+	blueprint *connect.Blueprint
+	// election is nil without --leader-elect.
+	election *leader.Election
+	// ready is replaced as the start goes on.
+	ready atomic.Pointer[func() error]
+}
+
+// Operator runs until ctx ends, and then drains.
+func Operator(ctx context.Context, o *options.Run) error {
+	p, err := newProcess(o)
+	if err != nil {
+		return err
+	}
+	log := observability.Log(ctx)
+	telemetry, err := observability.Setup(ctx, version.String())
+	if err != nil {
+		return err
+	}
+	defer func() {
+		flush, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
+		defer cancel()
+		if err := telemetry.Shutdown(flush); err != nil {
+			log.Info("Some telemetry was not sent", "cause", err.Error())
+		}
+	}()
+	p.notReady(errors.New("starting"))
+	stopServing, err := serve(ctx, o.HTTPAddress, telemetry.Handler(func() error { return (*p.ready.Load())() }, o.Profiling))
+	if err != nil {
+		return err
+	}
+	defer stopServing()
+	log.Info("Starting", "version", version.String(), "server", p.blueprint.Workload.Config.Host, "dryRun", o.DryRun)
+
+	buffers, err := p.awaitCRD(ctx)
+	if buffers == nil {
+		return err
+	}
+	defer p.blueprint.Workload.RecordEvents(buffers)()
+	defer p.blueprint.Management.RecordEvents(buffers)()
+	return p.operate(ctx, p.blueprint.Build(buffers, telemetry.Metrics))
+}
+
+func newProcess(o *options.Run) (*process, error) {
+	workloadConfig, err := connect.Workload(o.Kubeconfig, o.Context)
+	if err != nil {
+		return nil, err
+	}
+	managementConfig, err := connect.Management(workloadConfig, &o.Behaviour)
+	if err != nil {
+		return nil, err
+	}
+	p := &process{}
+	if o.LeaderElect {
+		if p.election, err = leader.New(workloadConfig, o); err != nil {
+			return nil, err
+		}
+	}
+	var clusters [2]*connect.Cluster
+	for i, config := range []*rest.Config{workloadConfig, managementConfig} {
+		config.QPS, config.Burst = o.QPS, o.Burst
+		config.Wrap(observability.TraceAPICalls)
+		if p.election != nil {
+			config.Wrap(p.election.Fence)
+		}
+		if clusters[i], err = connect.NewCluster(config); err != nil {
+			return nil, err
+		}
+	}
+	p.blueprint, err = connect.NewBlueprint(clusters[0], clusters[1], &o.Behaviour, o.Namespace)
+	return p, err
+}
+
+func (p *process) notReady(err error) { p.ready.Store(new(func() error { return err })) }
+
+// awaitCRD returns a client once buffers are served, or nil if ctx ends first. A
+// missing CRD or a server that is down is waited for, since a crash loop would say less.
+func (p *process) awaitCRD(ctx context.Context) (*crds.Client, error) {
+	workload := p.blueprint.Workload
+	var last string
+	for delay := 100 * time.Millisecond; ; delay = min(2*delay, lastCRDRetry) {
+		served, err := crds.ServedVersion(ctx, workload.Kube.Discovery())
+		if err == nil {
+			return crds.NewClientForVersion(workload.Config, served)
+		}
+		if errors.Is(err, crds.ErrClusterScoped) {
+			return nil, err
+		}
+		if p.notReady(err); err.Error() != last && ctx.Err() == nil {
+			last = err.Error()
+			observability.Log(ctx).Error(err, "Waiting for the CapacityBuffer API")
+		}
+		select {
+		case <-ctx.Done():
+			return nil, nil //nolint:nilnil // Asked to stop.
+		case <-time.After(delay):
+		}
+	}
+}
+
+// operate watches from the start, works while it leads, and ends in that order
+// reversed: the lease is released only when nothing can write any more.
+func (p *process) operate(ctx context.Context, pl *pipeline.Pipeline) error {
+	log, lasting := observability.Log(ctx), context.WithoutCancel(ctx)
+	term := lasting
+	p.ready.Store(new(pl.Ready))
+	if p.election != nil {
+		p.ready.Store(new(func() error { return errors.Join(pl.Ready(), p.election.Err()) }))
+		defer background(lasting, p.election.Run)()
+	}
+	defer background(lasting, pl.Watch)()
+	if p.election != nil {
+		select {
+		case term = <-p.election.Won():
+			log.Info("Leading")
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	work, abandon := context.WithCancel(term)
+	defer abandon()
+	defer context.AfterFunc(ctx, func() {
+		log.Info("Draining")
+		time.AfterFunc(drainTimeout, abandon)
+	})()
+	pl.Work(work, ctx.Done()) //nolint:contextcheck // Work must outlast ctx, to drain.
+	if ctx.Err() == nil {
+		return fmt.Errorf("%w; exiting so that a restart can rejoin", leader.ErrLost)
+	}
+	return nil
+}
+
+// background starts run, and returns a function that ends it and waits.
+func background(ctx context.Context, run func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var wg sync.WaitGroup
+	wg.Go(func() { run(ctx) })
+	return func() {
+		cancel()
+		wg.Wait()
+	}
+}
