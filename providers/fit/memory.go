@@ -12,6 +12,8 @@ type memory struct {
 	spots map[string][]spot // By claim.
 	// arrived holds the nodes that each group with machines to come had.
 	arrived map[string]map[string]bool
+	// occupied holds the nodes that had something placed on them.
+	occupied map[string]bool
 }
 
 // spot is a place on a node, or on the numbered machine to come of a group.
@@ -23,6 +25,7 @@ type spot struct {
 
 func (m *memory) forget() {
 	m.spots, m.arrived = make(map[string][]spot, len(m.spots)), map[string]map[string]bool{}
+	m.occupied = make(map[string]bool, len(m.occupied))
 }
 
 func (m *memory) knows(claim string) bool {
@@ -46,6 +49,8 @@ func (m *memory) note(claim string, n *Node, chunks int64) {
 				m.arrived[o.ID][name] = true
 			}
 		}
+	} else {
+		m.occupied[n.name] = true
 	}
 	m.spots[claim] = append(m.spots[claim], s)
 }
@@ -66,6 +71,8 @@ func (r *run) recall() {
 		switch {
 		case s.group == "":
 			return view.Node(s.node)
+		case s.machine < len(came) && r.memory.occupied[came[s.machine]]:
+			return nil // The node was usable before it was known to be this machine, and is somebody's by now.
 		case s.machine < len(came):
 			return view.Node(came[s.machine])
 		case o != nil && int64(s.machine-len(came)) < o.Incoming:
