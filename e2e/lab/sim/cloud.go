@@ -6,7 +6,6 @@ import (
 	"hash/crc32"
 	"log/slog"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -98,7 +97,7 @@ func (c *Cloud) reconcile(ctx context.Context, key cache.ObjectName) error {
 	case phase == phaseBooting && c.pass(key, groupStep{group, Boot}, machine.Boot):
 		return c.provision(ctx, key)
 	case phase == phaseProvisioned && !machine.NeverJoins:
-		return c.join(ctx, key, machine, cached.(*unstructured.Unstructured).GetOwnerReferences())
+		return c.join(ctx, key, machine, cached.(*unstructured.Unstructured).GetLabels())
 	case phase == phaseJoined && c.pass(key, groupStep{group, Startup}, machine.Startup):
 		return c.finishStartup(ctx, key, machine)
 	}
@@ -120,12 +119,10 @@ func (c *Cloud) provision(ctx context.Context, key cache.ObjectName) error {
 	})
 }
 
-func (c *Cloud) join(ctx context.Context, key cache.ObjectName, machine Machine, owners []metav1.OwnerReference) error {
+func (c *Cloud) join(ctx context.Context, key cache.ObjectName, machine Machine, labels map[string]string) error {
 	node := machine.joiningNode(nodeName(key))
 	// As with kubeadm's bootstrap, the Node takes no pod until Cluster API has matched it to its Machine.
-	if slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool {
-		return owner.Kind == "Machine" && strings.HasPrefix(owner.APIVersion, "cluster.x-k8s.io/")
-	}) {
+	if labels["cluster.x-k8s.io/set-name"] != "" {
 		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: "node.cluster.x-k8s.io/uninitialized", Effect: corev1.TaintEffectNoSchedule})
 	}
 	_, err := c.workload.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
