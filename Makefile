@@ -37,6 +37,11 @@ test-lab: tools ## Run the tests of the lab itself
 test-e2e: build tools ## Run the end-to-end suite; RUN=REGEXP picks tests
 	cd e2e/suite && $(GO) test -count=1 -timeout=30m $(if $(RUN),-v -run '$(RUN)')
 
+.PHONY: bench
+bench: build tools ## Measure speed and memory, beside Cluster Autoscaler if CA_BIN is set; ONLY=REGEXP picks scenes
+	go -C e2e build -o ../bin/bench ./cmd/bench
+	@exec bin/bench -only '$(ONLY)' $(if $(CHART),-chart '$(CHART)')
+
 lint: ## Run go vet and golangci-lint on both modules
 	go vet ./...
 	go -C e2e vet ./...

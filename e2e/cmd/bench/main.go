@@ -1,0 +1,96 @@
+// Command bench measures Headroom on the lab, and Cluster Autoscaler in the same
+// run if CA_BIN is set. It prints a Markdown table. docs/performance.md has the method.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"regexp"
+	"syscall"
+	"time"
+)
+
+// A scene is a cluster, and the measurements that are made on it.
+type scene struct {
+	name    string
+	size    size
+	measure []func(context.Context, *world, *report) error
+}
+
+var (
+	only    = flag.String("only", "", "run only the scenes whose names match")
+	chart   = flag.String("chart", "", "write the reaction times to this SVG file")
+	window  = flag.Duration("window", time.Minute, "how long to watch a cluster at rest or under churn")
+	profile = flag.String("profile", "", "write the operator's CPU and heap profiles under churn to this directory")
+)
+
+func scenes() []scene {
+	type steps = []func(context.Context, *world, *report) error
+	return []scene{
+		{"small", size{nodes: 100, pods: 3_000, buffers: 10}, steps{reactAndRest, manyBuffers, hugeBuffer}},
+		{"large", size{nodes: 1_000, pods: 30_000, buffers: 100}, steps{reactAndRest}},
+		{"churn-small", size{nodes: 500, pods: 15_000, buffers: 100, syntheticPods: true}, steps{churn}},
+		{"churn-large", size{nodes: 5_000, pods: 150_000, buffers: 1_000, syntheticPods: true}, steps{churn}},
+	}
+}
+
+func main() {
+	flag.Parse()
+	log.SetFlags(log.Ltime)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context) error {
+	chosen, err := regexp.Compile(*only)
+	if err != nil {
+		return fmt.Errorf("-only: %w", err)
+	}
+	r := &report{}
+	defer r.print(os.Stdout)
+	for _, s := range scenes() {
+		if chosen.MatchString(s.name) {
+			if err := s.play(ctx, r); err != nil {
+				return fmt.Errorf("scene %s: %w", s.name, err)
+			}
+		}
+	}
+	if *chart == "" {
+		return nil
+	}
+	return os.WriteFile(*chart, r.chart(), 0o644)
+}
+
+func (s scene) play(ctx context.Context, r *report) error {
+	log.Printf("building %s", s.size)
+	w, err := newWorld(ctx, s.size)
+	if err != nil {
+		return err
+	}
+	for _, measure := range s.measure {
+		if err := measure(ctx, w, r); err != nil {
+			w.Stop()
+			return fmt.Errorf("%w (the logs are in %s)", err, w.Dir)
+		}
+	}
+	w.Close()
+	return nil
+}
+
+// pause lets time pass, which in a benchmark is part of the method.
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
