@@ -31,19 +31,7 @@ func (s *survey) Act(ctx context.Context, plan *fit.Plan) error {
 	}
 	var errs []error
 	for uid, h := range s.holders {
-		now, wanted := s.Clock.Now(), int(s.wanted(h.buffer, plan.Outcomes[uid]))
-		var c change
-		var wake time.Duration
-		s.remember(uid, func(m *memo) {
-			mayCreate := h.buffer != nil && s.problem == "" && !h.buffer.Frozen && !now.Before(m.retryAt)
-			c = h.plan(m, wanted, mayCreate, now)
-			if wake = m.retryAt.Sub(now); wake <= 0 && len(m.created)+len(m.deleted) > 0 {
-				wake = unseenFor
-			}
-		})
-		if wake > 0 {
-			s.Replan(context.Background(), wake) //nolint:contextcheck // A timer starts a trace of its own.
-		}
+		c := s.decide(uid, h, plan.Outcomes[uid]) //nolint:contextcheck // A timer starts a trace of its own.
 		for _, name := range c.create[:min(len(c.create), maxWrites)] {
 			if !s.create(ctx, h, name) {
 				break
@@ -61,6 +49,25 @@ func (s *survey) Act(ctx context.Context, plan *fit.Plan) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// decide returns one buffer's change, and sets the timer for what no event will announce.
+func (s *survey) decide(uid types.UID, h *holder, outcome *fit.Outcome) change {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	m, now := s.memoOf(uid), s.Clock.Now()
+	mayCreate := h.buffer != nil && s.problem == "" && !h.buffer.Frozen && !now.Before(m.retryAt)
+	c := h.plan(m, int(s.wanted(h.buffer, outcome)), mayCreate, now)
+	switch {
+	case now.Before(m.retryAt):
+		s.Replan(context.Background(), m.retryAt.Sub(now))
+	case m.refusal != "" && mayCreate && len(c.create) == 0:
+		m.refusal, m.backoff = "", 0 // The pod that was refused is no longer needed.
+		s.replan()
+	case len(m.created)+len(m.deleted) > 0:
+		s.Replan(context.Background(), unseenFor)
+	}
+	return c
 }
 
 func (p *provider) remember(uid types.UID, change func(*memo)) {

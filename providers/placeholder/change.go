@@ -24,35 +24,45 @@ type change struct {
 	remove []*fit.Pod
 }
 
-// plan works out the change that brings a buffer to wanted placeholders.
-func (h *holder) plan(m *memo, wanted int, mayCreate bool, now time.Time) change {
-	var c change
-	var current, outdated []*fit.Pod
-	taken := map[string]bool{}
-	present := map[types.UID]bool{}
+// sortOut parts the pods into those of today's blueprint, those of an earlier one
+// that still hold room, and those that hold none. It leaves out what is going anyway.
+func (h *holder) sortOut(m *memo) (current, outdated, useless []*fit.Pod) {
 	for _, pod := range h.pods {
-		taken[pod.Name], present[pod.UID] = true, true
-		delete(m.created, pod.Name)
 		switch _, deleted := m.deleted[pod.UID]; {
 		case deleted || pod.Terminating:
 		case pod.Ended || h.stranded[pod.UID] || !pod.Bound && !h.blueprint.made(pod):
-			c.remove = append(c.remove, pod)
+			useless = append(useless, pod)
 		case h.blueprint.made(pod):
 			current = append(current, pod)
 		default:
 			outdated = append(outdated, pod)
 		}
 	}
-	maps.DeleteFunc(m.created, func(_ string, at time.Time) bool { return now.Sub(at) >= unseenFor })
+	return current, outdated, useless
+}
+
+// plan works out the change that brings a buffer to wanted placeholders.
+func (h *holder) plan(m *memo, wanted int, mayCreate bool, now time.Time) change {
+	taken, present := map[string]bool{}, map[types.UID]bool{}
+	for _, pod := range h.pods {
+		taken[pod.Name], present[pod.UID] = true, true
+	}
+	maps.DeleteFunc(m.created, func(name string, at time.Time) bool { return taken[name] || now.Sub(at) >= unseenFor })
 	maps.DeleteFunc(m.deleted, func(uid types.UID, at time.Time) bool { return !present[uid] || now.Sub(at) >= unseenFor })
 
+	current, outdated, useless := h.sortOut(m)
+	c := change{remove: useless}
 	slices.SortFunc(current, byWorth)
 	slices.SortFunc(outdated, byWorth)
 	c.remove, current = append(c.remove, current[min(len(current), wanted):]...), current[:min(len(current), wanted)]
-	unbound := len(m.created)
+	// tried counts those that the scheduler has bound or given up on; only they displace an old one.
+	unbound, tried := len(m.created), 0
 	for _, pod := range current {
 		if !pod.Bound {
 			unbound++
+		}
+		if pod.Bound || pod.UnschedulableSince != 0 {
+			tried++
 		}
 	}
 	// New ones are made up to the count, and then in place of old ones while few enough are unbound.
@@ -67,7 +77,7 @@ func (h *holder) plan(m *memo, wanted int, mayCreate bool, now time.Time) change
 			c.create = append(c.create, name)
 		}
 	}
-	c.remove = append(c.remove, outdated[min(len(outdated), max(wanted-have, 0)):]...)
+	c.remove = append(c.remove, outdated[min(len(outdated), wanted-tried):]...)
 	return c
 }
 

@@ -3,6 +3,7 @@ package placeholder
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,7 +37,7 @@ type holder struct {
 	buffer    *providers.Buffer
 	blueprint *blueprint
 	pods      []*fit.Pod
-	// stranded holds the pods whose node has no room to give any more.
+	// stranded holds the pods that should make way for one on another node.
 	stranded map[types.UID]bool
 	refusal  string
 	// withoutPorts says that some lack the host ports of their shape.
@@ -69,14 +70,29 @@ func (p *provider) Survey(view fit.View, buffers []*providers.Buffer) providers.
 		}
 		h.pods, h.stranded = pods, map[types.UID]bool{}
 		for _, pod := range pods {
-			if node := view.Node(pod.Node); pod.Bound && node != nil && !node.Usable() {
+			if pod.Bound && stranded(pod, view.Node(pod.Node), p.Clock.Now()) {
 				h.stranded[pod.UID] = true
 			}
-			h.withoutPorts = h.withoutPorts || pod.Shape.Labels[labelWithoutPorts] != ""
+			h.withoutPorts = h.withoutPorts || h.blueprint.made(pod) && pod.Shape.Labels[labelWithoutPorts] != ""
 		}
 	}
 	maps.DeleteFunc(p.memos, func(uid types.UID, _ *memo) bool { return s.holders[uid] == nil })
 	return s
+}
+
+// stranded reports whether the scheduler would no longer bind the pod where it
+// is. One that it would bind there again must stay, or be replaced for ever.
+func stranded(pod *fit.Pod, node *fit.Node, now time.Time) bool {
+	if node == nil {
+		return now.Sub(time.Unix(pod.Created, 0)) > unseenFor // A young pod's node may not be in the cache yet.
+	}
+	repels := func(taint corev1.Taint) bool {
+		tolerates, _ := pod.Shape.Tolerates(taint)
+		return fit.Repels(taint) && !tolerates
+	}
+	object := node.Object()
+	return !pod.Shape.Selects(object) || slices.ContainsFunc(object.Spec.Taints, repels) ||
+		object.Spec.Unschedulable && repels(corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
 }
 
 func (p *provider) memoOf(uid types.UID) *memo {

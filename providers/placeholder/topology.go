@@ -61,7 +61,10 @@ func translateTopology(pod *corev1.Pod, from *corev1.PodSpec, shape *fit.Shape, 
 	}
 }
 
+// inTenantNamespace makes a term mean on a placeholder what it means on the real pod.
 func inTenantNamespace(term corev1.PodAffinityTerm, shape *fit.Shape) corev1.PodAffinityTerm {
+	// Defaulting has merged these into the selector. The server would merge them again, from the wrong labels.
+	term.MatchLabelKeys, term.MismatchLabelKeys = nil, nil
 	if len(term.Namespaces) == 0 && term.NamespaceSelector == nil {
 		term.Namespaces = []string{shape.Namespace}
 	}
