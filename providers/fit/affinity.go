@@ -2,6 +2,8 @@ package fit
 
 import (
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // tally counts pods by their domain under one topology key.
@@ -31,11 +33,10 @@ func (p *placer) avoiding(key string) *tally {
 }
 
 // countAntiAffinity finds the pods that the shape repels, and those that repel it.
-// Expendable ones count: preemption cannot clear a domain wider than one node.
 func (p *placer) countAntiAffinity(c *Cluster) {
 	for _, t := range p.antiAffinity {
-		for _, n := range c.matching(t) {
-			p.avoiding(t.key).add(n, 1)
+		for pod, n := range c.matching(t) {
+			p.avoidPod(t.key, pod, n)
 		}
 	}
 	for _, namespace := range [...]string{p.Namespace, ""} {
@@ -46,11 +47,18 @@ func (p *placer) countAntiAffinity(c *Cluster) {
 				}
 				for _, pod := range c.byShape[other.Namespace][other] {
 					if n := c.nodeOf(pod); n != nil {
-						p.avoiding(t.key).add(n, 1)
+						p.avoidPod(t.key, pod, n)
 					}
 				}
 			}
 		}
+	}
+}
+
+// avoidPod keeps the shape out of a pod's domain. Preemption can clear one node, but no wider domain.
+func (p *placer) avoidPod(key string, pod *Pod, n *Node) {
+	if key != corev1.LabelHostname || !p.displaces(pod.Shape) {
+		p.avoiding(key).add(n, 1)
 	}
 }
 
