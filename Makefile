@@ -14,7 +14,7 @@ tool = "$$(go -C $(CURDIR)/e2e run ./cmd/tool $(1))"
 LAB_TOOLS := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl cluster-api
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test test-unit test-lab test-e2e lint generate check-generated tools clean
+.PHONY: help build demo test test-unit test-lab test-e2e test-long lint generate check-generated tools clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
