@@ -1,0 +1,245 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/e2e/lab"
+)
+
+// A conformer is a provider, as the conformance suite needs to know it.
+type conformer struct {
+	name, strategy string
+	// inStatus is what status.provisioningStrategy must be.
+	inStatus string
+	// podsPerChunk is how many placeholders a chunk has.
+	podsPerChunk int
+	// autoscaler holds the flags of the Cluster Autoscaler that buys for it; nil if it buys for itself.
+	autoscaler []string
+}
+
+// conformers has a row for every provider.
+var conformers = []conformer{
+	{name: "clusterapi", strategy: crds.StrategyClusterAPI, inStatus: crds.StrategyClusterAPI},
+	{name: "placeholder", strategy: crds.StrategyPlaceholderPods, inStatus: crds.StrategyPlaceholderPods, podsPerChunk: 1, autoscaler: []string{}},
+	{name: "injection", strategy: crds.StrategyClusterAutoscaler, inStatus: crds.StrategyActiveCapacity, autoscaler: []string{injectorOn}},
+}
+
+const (
+	injectorOn = "--capacity-buffer-pod-injection-enabled"
+	// Cluster Autoscaler expects a kube-proxy on a node that it has not seen.
+	fourCPUsAndAProxy = "cpu=4500m,memory=16Gi"
+)
+
+func forEachProvider(t *testing.T, test func(*Fixture, conformer)) {
+	t.Helper()
+	t.Parallel()
+	for _, p := range conformers {
+		t.Run(p.name, func(t *testing.T) { test(Shared(t), p) })
+	}
+}
+
+func (p conformer) buffer(f *Fixture, name string, chunks int32) *Buffer {
+	f.T.Helper()
+	return f.BufferOf(name, chunks, f.Shape("cpu=1"), Strategy(p.strategy))
+}
+
+// awaitHolding waits until the provider, and no other, holds all of a buffer's chunks.
+func (p conformer) awaitHolding(b *Buffer, chunks int32) {
+	b.f.T.Helper()
+	b.AwaitAvailable()
+	b.AwaitPlaceholders(int(chunks)*p.podsPerChunk, 0)
+	status := b.AwaitChunks(chunks, chunks).Status
+	if got := ptr.Deref(status.ProvisioningStrategy, ""); got != p.inStatus {
+		b.f.T.Errorf("status.provisioningStrategy is %q, want %q", got, p.inStatus)
+	}
+	if ours := p.inStatus != crds.StrategyActiveCapacity; ours != (meta.FindStatusCondition(status.Conditions, crds.ConditionProvisioning) != nil) {
+		b.f.T.Errorf("Headroom must write Provisioning unless it feeds the injector; the conditions are %v", status.Conditions)
+	}
+}
+
+func awaitNothingOwnedBy(b *Buffer) {
+	b.f.T.Helper()
+	b.AwaitPlaceholders(0, 0)
+	b.f.Eventually(func(ctx context.Context) error {
+		templates, err := b.f.Kube.CoreV1().PodTemplates(b.f.Namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		for _, template := range templates.Items {
+			if metav1.IsControlledBy(&template, b.Created) {
+				return fmt.Errorf("the managed PodTemplate %s is still there", template.Name)
+			}
+		}
+		return nil
+	})
+}
+
+func TestConformanceStatusFollowsTheRoom(t *testing.T) {
+	forEachProvider(t, func(f *Fixture, p conformer) {
+		node := f.Node(Machine(fourCPUs))
+		buffer := p.buffer(f, "web", 6)
+		buffer.AwaitChunks(4, 6)
+		f.WantMentions(buffer.AwaitUnavailable("").Message, "4 of 6 ready: ")
+
+		f.Node(Machine(fourCPUs))
+		p.awaitHolding(buffer, 6)
+
+		_, err := f.Kube.CoreV1().Nodes().Patch(f.T.Context(), node.Name, types.MergePatchType, []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{})
+		f.Check(err)
+		buffer.AwaitChunks(4, 6)
+		buffer.AwaitUnavailable("")
+
+		buffer.Update(Replicas(3))
+		p.awaitHolding(buffer, 3)
+		buffer.Update(Replicas(0))
+		p.awaitHolding(buffer, 0)
+		buffer.AwaitCondition(crds.ConditionAvailable, metav1.ConditionTrue, crds.ReasonBufferEmpty)
+	})
+}
+
+func TestConformanceABurstTakesTheRoomAndTheRoomComesBack(t *testing.T) {
+	forEachProvider(t, func(f *Fixture, p conformer) {
+		f.Node(Machine(fourCPUs))
+		buffer := p.buffer(f, "web", 4)
+		p.awaitHolding(buffer, 4)
+
+		f.AwaitRunning(f.Pods(4, f.Shape("cpu=1"))...)
+		buffer.AwaitChunks(0, 4)
+		buffer.AwaitUnavailable("")
+		buffer.AwaitPlaceholders(0, 4*p.podsPerChunk)
+
+		f.Check(f.Kube.CoreV1().Pods(f.Namespace).DeleteCollection(f.T.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+		p.awaitHolding(buffer, 4)
+	})
+}
+
+func TestConformanceRoomIsCountedOnceAndLetGo(t *testing.T) {
+	forEachProvider(t, func(f *Fixture, p conformer) {
+		f.Node(Machine(fourCPUs))
+		first := p.buffer(f, "first", 3)
+		p.awaitHolding(first, 3)
+		atRest := first.Get().ResourceVersion
+		second := p.buffer(f, "second", 3)
+		second.AwaitChunks(1, 3)
+		if got := first.Get().ResourceVersion; got != atRest {
+			f.T.Errorf("the first buffer was written for no reason: resourceVersion went from %s to %s", atRest, got)
+		}
+
+		first.Update(Strategy(foreignStrategy))
+		p.awaitHolding(second, 3)
+		awaitNothingOwnedBy(first)
+		first.Await(hasNoStatus)
+
+		second.Delete()
+		second.AwaitPlaceholders(0, 0)
+		p.awaitHolding(p.buffer(f, "third", 4), 4)
+	})
+}
+
+func hasNoStatus(b *crds.CapacityBuffer) error {
+	if s := b.Status; len(s.Conditions) > 0 || s.Replicas != nil || s.ReadyReplicas != nil || s.PodTemplateRef != nil || s.ProvisioningStrategy != nil {
+		return fmt.Errorf("it still has the status %+v", s)
+	}
+	return nil
+}
+
+func TestConformanceAMoveLeavesNothingBehindAndBuysNothing(t *testing.T) {
+	forEachProvider(t, func(f *Fixture, p conformer) {
+		f.Node(Machine(fourCPUs))
+		group := f.Group(lab.GroupSpec{Max: 10, Machine: Machine(fourCPUs)})
+		buffer := p.buffer(f, "web", 4)
+		p.awaitHolding(buffer, 4)
+		for _, next := range conformers {
+			buffer.Update(Strategy(next.strategy))
+			next.awaitHolding(buffer, 4)
+			buffer.Update(Strategy(p.strategy))
+			p.awaitHolding(buffer, 4)
+		}
+		group.WantSizes(0)
+	})
+}
+
+func TestConformanceProvidersShareNoRoom(t *testing.T) {
+	forEachProvider(t, func(f *Fixture, p conformer) {
+		f.Node(Machine(fourCPUs))
+		buffers := []*Buffer{p.buffer(f, "first", 3)}
+		p.awaitHolding(buffers[0], 3)
+		for _, other := range conformers {
+			buffers = append(buffers, other.buffer(f, other.name, 3))
+		}
+		awaitReadyInAll := func(want int32) {
+			f.Eventually(func(context.Context) error {
+				var sum int32
+				for _, buffer := range buffers {
+					ready := buffer.Get().Status.ReadyReplicas
+					if ready == nil {
+						return fmt.Errorf("buffer %s has no status", buffer.Created.Name)
+					}
+					sum += *ready
+				}
+				if sum != want {
+					return fmt.Errorf("%d chunks are ready in all, on nodes that hold %d", sum, want)
+				}
+				return nil
+			})
+		}
+		awaitReadyInAll(4)
+		f.Node(Machine("cpu=7,memory=16Gi"))
+		awaitReadyInAll(11)
+	})
+}
+
+func TestConformanceMachinesAreBoughtAndGoBack(t *testing.T) {
+	for _, p := range conformers {
+		t.Run(p.name, func(t *testing.T) {
+			if p.autoscaler != nil {
+				NeedsAutoscaler(t)
+			}
+			f := Exclusive(t)
+			if p.autoscaler != nil {
+				f.StartAutoscaler(p.autoscaler...)
+			}
+			f.StartOperator("--scale-down-delay=1s")
+			group := f.Group(lab.GroupSpec{Max: 10, Machine: HeldMachine(fourCPUsAndAProxy)})
+			buffer := p.buffer(f, "web", 8)
+			awaitSizeOrMore(group, 2)
+			buffer.AwaitUnavailable(crds.ReasonWaitingForNodes)
+			group.Boot(2)
+			buffer.AwaitAvailable()
+
+			f.AwaitRunning(f.Pods(4, f.Shape("cpu=1"))...)
+			awaitSizeOrMore(group, 3)
+			buffer.AwaitUnavailable(crds.ReasonWaitingForNodes)
+			group.Boot(8)
+			buffer.AwaitAvailable()
+			if p.autoscaler == nil {
+				group.WantSizes(0, 2, 3)
+			}
+
+			buffer.Update(Strategy(foreignStrategy))
+			buffer.Await(hasNoStatus)
+			f.Check(f.Kube.CoreV1().Pods(f.Namespace).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+			group.AwaitSize(0)
+		})
+	}
+}
+
+// awaitSizeOrMore allows for Cluster Autoscaler, which may buy again when a node arrives during its scan.
+func awaitSizeOrMore(group *Group, size int) {
+	group.f.T.Helper()
+	group.f.Eventually(func(ctx context.Context) error {
+		sizes, err := group.Sizes(ctx)
+		if err == nil && sizes[len(sizes)-1] < size {
+			return fmt.Errorf("the group has had sizes %v, want it to reach %d", sizes, size)
+		}
+		return err
+	})
+}
