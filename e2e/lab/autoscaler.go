@@ -37,6 +37,8 @@ func (l *Lab) StartAutoscaler(ctx context.Context, flags ...string) (*Autoscaler
 		"--address=" + port.Address(),
 		"--leader-elect=false",
 		"--scan-interval=1s",
+		"--kube-client-qps=500",
+		"--kube-client-burst=1000",
 		"--scale-down-unneeded-time=2s",
 		"--scale-down-delay-after-add=0s",
 		"--scale-down-delay-after-failure=1s",
