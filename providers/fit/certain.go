@@ -18,7 +18,7 @@ func (p *placer) findCertain(c *Cluster) {
 	for _, k := range p.skews {
 		if k.self && k.key == corev1.LabelHostname {
 			host = k
-		} else if k.self {
+		} else if k.self && !k.vacuous() {
 			wide, wideKeys = k, append(wideKeys, k.key)
 		}
 	}
@@ -29,15 +29,18 @@ func (p *placer) findCertain(c *Cluster) {
 	}
 	switch {
 	case len(wideKeys) > 1:
-		p.doubt = "spread or anti-affinity over several topology keys besides the hostname"
+		p.certain, p.doubt = 1, "spread or anti-affinity over several topology keys besides the hostname"
 	case p.gathers && (host != nil || len(wideKeys) > 0):
-		p.doubt = "affinity among its own pods together with spread or anti-affinity beyond the hostname"
+		p.certain, p.doubt = 1, "affinity among its own pods together with spread or anti-affinity beyond the hostname"
 	case p.gathers:
 		p.certain = p.smallestGathering(c.index.admitting(p.rules))
 	case host != nil && len(wideKeys) == 1:
 		p.certain = p.worstNestedSpread(c.index.admitting(p.rules), host, wide, wideKeys[0])
 	}
 }
+
+// vacuous reports whether the rule has one domain only, such as a region, and so limits nothing.
+func (k *skew) vacuous() bool { return len(k.count) == 1 && k.minDomains <= 1 && len(k.nominated) == 0 }
 
 // smallestGathering returns the room of the smallest domain that the first pod,
 // which all others must follow, could land in.

@@ -17,11 +17,15 @@ func (r *run) placeOnMachinesToCome() {
 	if len(short) > 0 && short[0].demand == nil {
 		r.findGroupsForWaiting()
 	}
+	// Everyone keeps what was bought for them before anyone grows.
+	for _, c := range short {
+		if len(c.spread) == 0 {
+			c.keep(true)
+		}
+	}
 	for _, c := range short {
 		if len(c.spread) > 0 {
-			r.respread(c, nil)
-		} else {
-			c.keep(true)
+			r.keepSpread(c, nil)
 		}
 	}
 	for _, c := range short {
@@ -114,6 +118,13 @@ func (r *run) obtainable(c *claim, o *offer) bool {
 // respread places a claim with topology spread afresh on the cluster as it will
 // be, since every new domain changes what the others may take. It returns the nodes that it may use.
 func (r *run) respread(c *claim, prospects []*Node) []*Node {
+	nodes := r.keepSpread(c, prospects)
+	c.fill(nodes, c.spare)
+	return nodes
+}
+
+// keepSpread is the part of respread that takes no room that was meant for others.
+func (r *run) keepSpread(c *claim, prospects []*Node) []*Node {
 	for _, o := range r.offers {
 		if o.Incoming > 0 {
 			r.machine(o, int(o.Incoming)-1)
@@ -127,10 +138,8 @@ func (r *run) respread(c *claim, prospects []*Node) []*Node {
 	was := c.lift()
 	c.countSpread(r.cluster, slices.Concat(staying, r.machines), prospects)
 
-	// Where it was before goes first, so that it takes no room that was meant for others.
 	nodes := slices.Concat(r.candidates(c), r.machinesFor(c))
 	c.fill(nodes, func(n *Node) int64 { return min(c.spare(n), max(was[n], c.before[n])-c.on[n]) })
-	c.fill(nodes, c.spare)
 	return nodes
 }
 

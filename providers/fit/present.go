@@ -37,9 +37,9 @@ func (r *run) placeTogether(claims []*claim) {
 		c.keep(false)
 	}
 	for _, c := range claims {
-		if c.demand != nil && c.demand.Had < c.want && !r.memory.knows(c.id) {
+		if c.demand != nil && c.demand.Had > 0 && !r.memory.knows(c.id) {
 			want := c.want
-			c.want = max(c.demand.Had, c.placed)
+			c.want = min(want, max(c.demand.Had, c.placed))
 			r.grow(c)
 			c.want = want
 		}
@@ -56,6 +56,9 @@ func (r *run) grow(c *claim) {
 	}
 	nodes := r.candidates(c)
 	if c.gathers && c.unanchored() {
+		if c.awaitsMachines() {
+			return // Starting in another domain would strand them.
+		}
 		nodes = roomiestDomainFirst(c, nodes)
 	}
 	if c.demand == nil || c.demand.Mode != Bought {
@@ -83,6 +86,15 @@ func (r *run) candidates(c *claim) []*Node {
 		}
 	}
 	return slices.Concat(staying, held, idle)
+}
+
+func (c *claim) awaitsMachines() bool {
+	for n := range c.before {
+		if n.offer != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // roomiestDomainFirst makes pods that must gather start where most of them fit.
