@@ -25,7 +25,8 @@ func TestTheSchedulerAgreesWithReadyReplicas(t *testing.T) {
 	f.Check(err)
 	defer func() { f.Check(bench.Close(context.WithoutCancel(t.Context()))) }()
 
-	verdicts, features, pods := map[trial.Verdict]int{}, map[string]int{}, 0
+	verdicts, features := map[trial.Verdict]int{}, map[string]int{}
+	var pods, withRoom int
 	for done := 0; done < *trialCases; done += trialBatch {
 		results, err := bench.Run(t.Context(), *trialSeed+uint64(done), min(trialBatch, *trialCases-done))
 		f.Check(err)
@@ -39,12 +40,12 @@ func TestTheSchedulerAgreesWithReadyReplicas(t *testing.T) {
 			if result.Verdict == trial.Unknown {
 				continue
 			}
-			pods += result.Ready
+			pods, withRoom = pods+result.Ready, withRoom+min(result.Ready, 1)
 			for _, feature := range result.Features {
 				features[feature]++
 			}
 		}
-		t.Logf("%d cases tried, %d pods bound", done+len(results), pods)
+		t.Logf("%d cases tried; %d had room, for %d pods", done+len(results), withRoom, pods)
 	}
 
 	for _, verdict := range slices.Sorted(maps.Keys(verdicts)) {

@@ -14,7 +14,7 @@ import (
 )
 
 func (c *Case) drawCluster() {
-	for range 2 + c.random.IntN(4) {
+	for range 3 + c.random.IntN(4) {
 		c.drawNode()
 	}
 	if c.has("DaemonSets", 12) {
@@ -46,7 +46,7 @@ func (c *Case) addNode(capacity string) *corev1.Node {
 }
 
 func (c *Case) drawNode() {
-	cpus := pick(c, 2, 3, 4, 4)
+	cpus := pick(c, 2, 3, 4, 6)
 	capacity := fmt.Sprintf("cpu=%d,memory=%s,ephemeral-storage=%s", cpus, pick(c, "4Gi", "8Gi", "10G"), pick(c, "8Gi", "20Gi"))
 	if c.chance(70) {
 		capacity += ",nvidia.com/gpu=" + pick(c, "1", "2", "4")
