@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/observability"
@@ -19,36 +20,42 @@ import (
 const (
 	// maxWrites bounds one buffer's creates, and its deletes, per plan, so that a huge one holds up no other.
 	maxWrites  = 25
+	workers    = 8
 	apiTimeout = 15 * time.Second
 	firstRetry = 250 * time.Millisecond
 	lastRetry  = 30 * time.Second
 )
 
-// Act creates before it deletes: an old placeholder goes only in a later plan, which has seen its successor.
+// Act serves several buffers at once, so that one's refill does not queue behind the others' writes.
 func (s *survey) Act(ctx context.Context, plan *fit.Plan) error {
 	if s.pending || s.DryRun {
 		return nil
 	}
-	var errs []error
+	var jobs []func() error
 	for uid, h := range s.holders {
-		c := s.decide(uid, h, plan.Outcomes[uid]) //nolint:contextcheck // A timer starts a trace of its own.
-		for _, name := range c.create[:min(len(c.create), maxWrites)] {
-			if !s.create(ctx, h, name) {
-				break
-			}
-		}
-		for _, pod := range c.remove[:min(len(c.remove), maxWrites)] {
-			if err := s.remove(ctx, uid, pod); err != nil {
-				errs = append(errs, err)
-				break
-			}
-		}
-		if len(c.create)+len(c.remove) > 0 {
-			observability.Log(ctx).V(1).Info("Changed placeholders", "buffer", uid, "missing", len(c.create), "surplus", len(c.remove))
-			s.Replan(ctx, unseenFor)
+		if c := s.decide(uid, h, plan.Outcomes[uid]); len(c.create)+len(c.remove) > 0 { //nolint:contextcheck // A timer starts a trace of its own.
+			jobs = append(jobs, func() error { return s.apply(ctx, uid, h, c) })
 		}
 	}
+	errs := make([]error, len(jobs))
+	workqueue.ParallelizeUntil(ctx, workers, len(jobs), func(i int) { errs[i] = s.Metrics.Contain(ctx, "provider", jobs[i]) })
 	return errors.Join(errs...)
+}
+
+func (s *survey) apply(ctx context.Context, uid types.UID, h *holder, c change) error {
+	observability.Log(ctx).V(1).Info("Changing placeholders", "buffer", uid, "missing", len(c.create), "surplus", len(c.remove))
+	defer s.Replan(context.Background(), unseenFor) //nolint:contextcheck // A timer starts a trace of its own.
+	for _, name := range c.create[:min(len(c.create), maxWrites)] {
+		if !s.create(ctx, h, name) {
+			break
+		}
+	}
+	for _, pod := range c.remove[:min(len(c.remove), maxWrites)] {
+		if err := s.remove(ctx, uid, pod); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // decide returns one buffer's change, and sets the timer for what no event will announce.
