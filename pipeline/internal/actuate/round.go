@@ -16,7 +16,7 @@ type Round struct {
 	Plan    *fit.Plan
 	Surveys map[string]providers.Survey
 	Placed  []*result.Placed
-	// Err is set if a provider's survey panicked; its buffers are then left as they were.
+	// Err is set if a provider panicked; the buffers concerned are then left as they were.
 	Err error
 }
 
@@ -55,7 +55,12 @@ func (s *Stage) Plan(ctx context.Context, input fit.Input) *Round {
 		if t.Wish != nil {
 			placed.Outcome, placed.Verdict.Pending = round.Plan.Outcomes[t.Wish.UID], true
 			if survey := round.Surveys[t.Provider]; survey != nil {
-				placed.Verdict = survey.Explain(t.Wish, placed.Outcome)
+				if err := s.Metrics.Contain(ctx, "actuate", func() error {
+					placed.Verdict = survey.Explain(t.Wish, placed.Outcome)
+					return nil
+				}); err != nil {
+					round.Err = err
+				}
 			}
 		}
 		round.Placed = append(round.Placed, placed)
