@@ -114,6 +114,9 @@ func (s *Stage) write(ctx context.Context, w *written, buffer *crds.CapacityBuff
 	}
 	stored, err := s.update(ctx, buffer, status)
 	if stored == nil {
+		if !apierrors.IsConflict(err) {
+			w.status = nil // The write may have landed all the same, and must not pass for a rival's.
+		}
 		return err
 	}
 	w.status, w.version, w.at = &stored.Status, stored.ResourceVersion, now
