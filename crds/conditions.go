@@ -62,5 +62,6 @@ const (
 	EventWouldGiveBack    = "WouldGiveBack"
 	EventBackedOff        = "BackedOff"
 	EventInvalidNodeGroup = "InvalidNodeGroup"
+	EventGiveBackBlocked  = "GiveBackBlocked"
 	EventDrainHeld        = "DrainHeld"
 )

@@ -12,9 +12,11 @@ import (
 )
 
 // A group backs off when maxReverts of our purchases are undone within revertWindow.
+// A decrement that we have not answered within revertAnswer took nothing that was needed.
 const (
 	maxReverts   = 3
 	revertWindow = 30 * time.Minute
+	revertAnswer = time.Minute
 )
 
 // nextBackoff doubles with each failure in a row.
@@ -48,6 +50,9 @@ func (s *survey) watchReverts(g *group, m *memo) {
 			m.reverts = append(m.reverts, s.now)
 		}
 		m.bought = 0
+	}
+	if last := len(m.reverts) - 1; last >= 0 && m.bought == 0 && s.now.Sub(m.reverts[last]) > revertAnswer {
+		m.reverts = nil
 	}
 	m.reverts = slices.DeleteFunc(m.reverts, func(at time.Time) bool { return s.now.Sub(at) > revertWindow })
 	g.reverted = len(m.reverts) >= maxReverts

@@ -60,7 +60,9 @@ type backoff struct {
 // observedNode is the value of headroom.sh/observed-node.
 type observedNode struct {
 	// Digest is that of the group's settings, with which this is good.
-	Digest      string              `json:"digest"`
+	Digest string `json:"digest"`
+	// Created is when the node was made, in Unix seconds.
+	Created     int64               `json:"created,omitempty"`
 	Allocatable corev1.ResourceList `json:"allocatable"`
 	Overhead    corev1.ResourceList `json:"overhead,omitempty"`
 	Labels      map[string]string   `json:"labels,omitempty"`
@@ -124,6 +126,15 @@ func (b books) annotations(replicas int64) map[string]string {
 	return stored
 }
 
+func (o *scalable) stores(annotations map[string]string) bool {
+	for key, value := range annotations {
+		if o.Annotations[key] != value {
+			return false
+		}
+	}
+	return true
+}
+
 // encode is for types of ours, which always encode.
 func encode(value any) string {
 	encoded, _ := json.Marshal(value)
@@ -133,7 +144,8 @@ func encode(value any) string {
 func newWatermark(members []*member) *watermark {
 	var w *watermark
 	for _, m := range members {
-		if m.machine == nil {
+		// A purchase can absorb the decrement for a machine that is going, which is then ours again.
+		if m.machine == nil || m.phase == gone {
 			continue
 		}
 		if created := m.CreationTimestamp.Unix(); w == nil || created > w.Created {

@@ -3,6 +3,7 @@ package clusterapi
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,11 +13,14 @@ import (
 	"github.com/headroom-operator/headroom/providers"
 )
 
-// choreTimeout keeps a request that hangs from holding up the other keys for long.
-const choreTimeout = 30 * time.Second
+// Several workers and a time limit keep one key's slow requests from holding up the others.
+const (
+	choreWorkers = 8
+	choreTimeout = 30 * time.Second
+)
 
-// chores is a rate-limited queue with one worker. Each key's work is decided
-// when its turn comes, from the latest plan.
+// chores is a rate-limited queue. A key has one worker at a time, and its work is
+// decided when its turn comes, from the latest plan.
 type chores[K comparable] struct {
 	name string
 	env  providers.Env
@@ -41,6 +45,14 @@ func (c *chores[K]) add(key K, after time.Duration) {
 
 func (c *chores[K]) run(ctx context.Context) {
 	defer context.AfterFunc(ctx, c.keys.ShutDown)()
+	var workers sync.WaitGroup
+	for range choreWorkers {
+		workers.Go(func() { c.drain(ctx) })
+	}
+	workers.Wait()
+}
+
+func (c *chores[K]) drain(ctx context.Context) {
 	for {
 		key, closed := c.keys.Get()
 		if closed || ctx.Err() != nil {

@@ -2,6 +2,7 @@ package clusterapi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 )
+
+// errUnanswered tells a server that could not be asked from one that has no node groups.
+var errUnanswered = errors.New("cannot discover")
 
 // served maps kinds to where the server has them.
 type served map[string]schema.GroupVersionResource
@@ -59,9 +63,10 @@ func (p *provider) discover(ctx context.Context) (served, error) {
 	c := &p.config
 	found, err := discoverKinds(ctx, c.Discovery, c.Group, c.Version, kindDeployment, kindSet, kindPool, kindMachine, kindCluster)
 	if err != nil {
-		return nil, fmt.Errorf("cannot discover %s on the server %s: %w", c.Group, c.Server, err)
+		return nil, fmt.Errorf("%w %s on the server %s: %w", errUnanswered, c.Group, c.Server, err)
 	}
-	if slices.ContainsFunc([]string{kindDeployment, kindSet, kindPool}, found.has) {
+	// Without these two, as while CRDs are being installed, every group would seem to have no machines.
+	if found.has(kindSet) && found.has(kindMachine) {
 		return found, nil
 	}
 	if c.Version != "" {

@@ -2,6 +2,7 @@ package clusterapi
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"strings"
 	"sync"
@@ -60,7 +61,8 @@ func (p *provider) follow(ctx context.Context) {
 		current, err = p.connect(ctx, current)
 		var retry <-chan time.Time
 		// Discovery lags behind the change that prompted it, so one more look follows each prompt.
-		if failing := err != nil || current.notServed(); failing && p.api.wanted.Load() {
+		// With no buffer left there may still be machines to give back, so silence is never taken for an answer.
+		if failing := err != nil || current.notServed(); failing && (p.api.wanted.Load() || errors.Is(err, errUnanswered)) {
 			retry = p.Clock.After(delay)
 		} else if confirm {
 			retry = p.Clock.After(time.Second)

@@ -216,10 +216,6 @@ func (t *turn) release(ctx context.Context, g *group, m *member) error {
 	return nil
 }
 
-func (t *turn) warnedOfHold(m *member) (warned bool) {
-	if m.group == nil {
-		return true
-	}
-	t.remember(m.group.UID, func(memo *memo) { warned = memo.said[crds.EventDrainHeld+m.Name] != "" })
-	return warned
+func (t *turn) warnedOfHold(m *member) bool {
+	return m.group == nil || t.said(m.group.UID, crds.EventDrainHeld+m.Name) != ""
 }

@@ -151,6 +151,9 @@ func (g *group) standingFailure(timeout time.Duration) string {
 	if i := slices.IndexFunc(g.members, func(m *member) bool { return m.phase == failed && m.ours }); i >= 0 {
 		return fmt.Sprintf("the machine %s %s", g.members[i].Name, g.members[i].why)
 	}
+	if lost, bought := g.lost(); lost >= maxLost && 2*lost > bought {
+		return fmt.Sprintf("%d of the %d nodes that Headroom bought have turned unready or vanished: repair or delete their machines", lost, bought)
+	}
 	if g.reverted {
 		return revertedWhy
 	}
@@ -158,4 +161,19 @@ func (g *group) standingFailure(timeout time.Duration) string {
 		return fmt.Sprintf("%d of its replicas have had no machine for %s", g.missing, timeout)
 	}
 	return ""
+}
+
+// maxLost is how many of our nodes may break after arriving, if they are most of them,
+// before replacing them stops. Nodes that all break would otherwise be bought up to the maximum.
+const maxLost = 3
+
+func (g *group) lost() (lost, bought int) {
+	for _, m := range g.members {
+		if m.phase == arrived && (m.ours || m.machine == nil && g.books.added > 0) {
+			if bought++; m.node == nil || !fit.Ready(m.node) {
+				lost++
+			}
+		}
+	}
+	return lost, bought
 }

@@ -1,7 +1,7 @@
 package clusterapi
 
 import (
-	"slices"
+	"cmp"
 	"time"
 )
 
@@ -86,7 +86,7 @@ func (t *turn) going(g *group) (*leaving, time.Time) {
 		l.Machines, l.Failed = failed, true
 	}
 	l.Machines = l.Machines[:min(len(l.Machines), most)]
-	if len(l.Machines) == 0 || t.wouldTakeOthers(g, g.sets, g.machines(), l) != "" {
+	if len(l.Machines) == 0 || t.steady(g, g.sets, g.machines(), 0) != "" {
 		return nil, due
 	}
 	return l, due
@@ -138,17 +138,24 @@ func (s *survey) steady(g *group, sets []*scalable, machines []*machine, missing
 
 // wouldTakeOthers says why a decrement might not take exactly the leaving machines, or "".
 func (s *survey) wouldTakeOthers(g *group, sets []*scalable, machines []*machine, l *leaving) string {
-	if why := s.steady(g, sets, machines, 0); why != "" {
-		return why
-	}
-	if i := slices.IndexFunc(machines, func(m *machine) bool { return m.foreignMark && !m.deleting() }); i >= 0 {
-		return "somebody else has marked the machine " + machines[i].Name + " for deletion"
-	}
-	// Outside Cluster API proper, a failed machine ranks level with a marked one.
-	if i := slices.IndexFunc(machines, func(m *machine) bool {
-		return !m.deleting() && !l.has(m) && (m.ourMark || m.failure != "" && s.config.Group != DefaultGroup && !l.Failed)
-	}); i >= 0 {
-		return "the machine " + machines[i].Name + " could be taken instead"
+	return cmp.Or(s.steady(g, sets, machines, 0), rival(machines, l))
+}
+
+// rival names a machine that ranks level with the leaving ones, or returns "".
+func rival(machines []*machine, l *leaving) string {
+	for _, m := range machines {
+		switch {
+		case m.deleting():
+		case m.foreignMark:
+			return "somebody else has marked the machine " + m.Name + " for deletion"
+		case l.has(m):
+		case m.ourMark:
+			return "the machine " + m.Name + " is still marked"
+		// The forks and older releases of Cluster API rank a failed machine so. Of two
+		// that never had a node, it does not matter which goes.
+		case m.failure != "" && (!l.Failed || m.nodeName != ""):
+			return "the failed machine " + m.Name + " could be deleted instead: delete or repair it"
+		}
 	}
 	return ""
 }

@@ -122,7 +122,7 @@ func (s *survey) knownPhase(g *group, m *member, memo *memo) phase {
 	}
 	if m.node == nil {
 		// A nodeRef outlasts its Node. Such a machine is neither on the way nor a failed purchase.
-		if m.nodeName != "" && s.now.Sub(m.created()) >= s.config.ProvisionTimeout {
+		if m.nodeName != "" && (m.failure != "" || s.now.Sub(m.created()) >= s.config.ProvisionTimeout) {
 			return arrived
 		}
 		return starting

@@ -82,3 +82,9 @@ func (p *provider) news(uid types.UID, kind, message string) (differs bool) {
 	})
 	return differs
 }
+
+// said returns the last message of a kind.
+func (p *provider) said(uid types.UID, kind string) (message string) {
+	p.remember(uid, func(m *memo) { message = m.said[kind] })
+	return message
+}

@@ -187,7 +187,8 @@ func (k keys) readScalable(u *unstructured.Unstructured) *scalable {
 	}
 	o.providerIDs, _, _ = unstructured.NestedStringSlice(f, "spec", "providerIDList")
 	if o.deployment == "" { // A MachineSet gets copies of its deployment's annotations.
-		o.settings, o.books = k.readSettings(o), readBooks(o)
+		o.settings = k.readSettings(o)
+		o.books = readBooks(o) // They are good only with the settings' digest.
 	}
 	return o
 }

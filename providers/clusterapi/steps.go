@@ -57,6 +57,12 @@ func (t *turn) nextStep(g *group) (*step, time.Time) {
 		return next, time.Time{}
 	}
 	going, at := t.going(g)
+	var blocked string
+	if going != nil {
+		if blocked = rival(g.machines(), going); blocked != "" {
+			going = nil
+		}
+	}
 	if t.DryRun {
 		return t.dryRunStep(g, going), at
 	}
@@ -77,11 +83,26 @@ func (t *turn) nextStep(g *group) (*step, time.Time) {
 			b.state.Leaving = going
 			return t.write(ctx, g.scalable, g.replicas, b)
 		}}, time.Time{}
-	case t.booksDiffer(g):
+	case !g.stores(t.booksOf(g).annotations(g.replicas)):
 		return &step{"keep books", func(ctx context.Context) error { return t.write(ctx, g.scalable, g.replicas, t.booksOf(g)) }}, time.Time{}
 	default:
-		return nil, at
+		return t.blockedStep(g, blocked), at
 	}
+}
+
+// blockedStep says once why machines that are due cannot go, since that lasts until somebody acts.
+func (t *turn) blockedStep(g *group, why string) *step {
+	if t.said(g.UID, crds.EventGiveBackBlocked) == why {
+		return nil
+	}
+	return &step{"report a blocked give-back", func(ctx context.Context) error {
+		if t.news(g.UID, crds.EventGiveBackBlocked, why) {
+			t.announce(ctx, g, t.concerned(g), corev1.EventTypeWarning, crds.EventGiveBackBlocked,
+				fmt.Sprintf("Headroom gives nothing back on %s while %s", g.id, why))
+		}
+		t.replan()
+		return nil
+	}}
 }
 
 // failureStep starts a back-off, before the evidence for it is given back.
@@ -113,15 +134,6 @@ func (t *turn) booksOf(g *group) books {
 		t.remember(g.UID, func(m *memo) { m.backoff = nil })
 	}
 	return b
-}
-
-func (t *turn) booksDiffer(g *group) bool {
-	for key, value := range t.booksOf(g).annotations(g.replicas) {
-		if g.Annotations[key] != value {
-			return true
-		}
-	}
-	return false
 }
 
 func (t *turn) dryRunStep(g *group, going *leaving) *step {

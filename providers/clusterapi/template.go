@@ -28,8 +28,11 @@ func (s *survey) describe(g *group, memo *memo, view fit.View) {
 			unusable = append(unusable, m.node)
 		}
 	}
-	g.fromNodes, g.undescribed = len(usable) > 0, ""
-	switch observed := g.books.observed; {
+	// A newer node that has gone back says more than the older ones that stay. Forgetting
+	// it would have a group that no longer delivers bought from again after each give-back.
+	observed := g.books.observed
+	g.fromNodes, g.undescribed = len(usable) > 0 && (observed == nil || observed.Created <= usable[0].CreationTimestamp.Unix()), ""
+	switch {
 	case g.fromNodes:
 		if !slices.Equal(usable, memo.learntFrom) {
 			memo.learnt, memo.learntFrom = fromNodes(usable), usable
@@ -71,7 +74,9 @@ func fromNodes(nodes []*corev1.Node) *corev1.Node {
 			return !slices.ContainsFunc(other.Spec.Taints, func(o corev1.Taint) bool { return o.MatchTaint(&t) })
 		})
 	}
-	return newTemplate(nodes[0].Status.Allocatable, labels, taints)
+	template := newTemplate(nodes[0].Status.Allocatable, labels, taints)
+	template.CreationTimestamp = nodes[0].CreationTimestamp
+	return template
 }
 
 func (s *settings) describes() bool { return hasCompute(s.capacity) }
@@ -80,39 +85,43 @@ func hasCompute(list corev1.ResourceList) bool {
 	return !list.Cpu().IsZero() && !list.Memory().IsZero()
 }
 
-// advertised lays the annotations over the infrastructure template.
+// advertised returns the node that the group claims to make, or nil with g.undescribed set.
 func (s *survey) advertised(g *group) *corev1.Node {
 	if !g.settings.optedIn {
 		return nil
 	}
 	infra, err := s.infraTemplate(g.scalable)
-	if infra == nil {
-		infra = &infraTemplate{}
+	node := advertisedNode(&g.settings, cmp.Or(infra, &infraTemplate{}), s.config.DefaultArch)
+	if hasCompute(node.Status.Allocatable) {
+		return node
 	}
-	capacity := corev1.ResourceList{corev1.ResourcePods: *resource.NewQuantity(defaultMaxPods, resource.DecimalSI)}
-	maps.Copy(capacity, infra.capacity)
-	maps.Copy(capacity, g.settings.capacity)
-	if !hasCompute(capacity) {
-		g.undescribed = "nothing says what its nodes have: annotate it with " + capacityPrefix + "cpu and memory"
-		if err != nil {
-			g.undescribed += fmt.Sprintf(" (%v)", err)
-		}
-		return nil
+	g.undescribed = "nothing says what its nodes have: annotate it with " + capacityPrefix + "cpu and memory"
+	if err != nil {
+		g.undescribed += fmt.Sprintf(" (%v)", err)
 	}
-	labels := map[string]string{corev1.LabelArchStable: cmp.Or(infra.arch, s.config.DefaultArch), corev1.LabelOSStable: cmp.Or(infra.os, "linux")}
-	maps.Copy(labels, g.settings.labels)
-	return newTemplate(capacity, labels, g.settings.taints)
+	return nil
 }
 
-// observation returns what to remember of the group's nodes for when it is empty.
+// advertisedNode lays the annotations over the infrastructure template.
+func advertisedNode(own *settings, infra *infraTemplate, defaultArch string) *corev1.Node {
+	capacity := corev1.ResourceList{corev1.ResourcePods: *resource.NewQuantity(defaultMaxPods, resource.DecimalSI)}
+	maps.Copy(capacity, infra.capacity)
+	maps.Copy(capacity, own.capacity)
+	labels := map[string]string{corev1.LabelArchStable: cmp.Or(infra.arch, defaultArch), corev1.LabelOSStable: cmp.Or(infra.os, "linux")}
+	maps.Copy(labels, own.labels)
+	return newTemplate(capacity, labels, own.taints)
+}
+
+// observation returns what to remember of the group's nodes for when the newest has gone.
 func (g *group) observation() *observedNode {
-	if !g.fromNodes || g.settings.min > 0 || !g.settings.optedIn {
+	if !g.fromNodes || !g.settings.optedIn || g.settings.min > 0 && g.books.added == 0 && g.books.observed == nil {
 		return g.books.observed
 	}
 	labels := maps.Clone(g.template.Labels)
 	delete(labels, corev1.LabelHostname)
 	return &observedNode{
-		Digest: g.settings.digest, Allocatable: fit.NewResources(g.template.Status.Allocatable).List(),
-		Overhead: g.overhead.List(), Labels: labels, Taints: g.template.Spec.Taints,
+		Digest: g.settings.digest, Created: g.template.CreationTimestamp.Unix(),
+		Allocatable: fit.NewResources(g.template.Status.Allocatable).List(), Overhead: g.overhead.List(),
+		Labels: labels, Taints: g.template.Spec.Taints,
 	}
 }

@@ -84,7 +84,12 @@ func (s *survey) write(ctx context.Context, o *scalable, replicas int64, b books
 	written, err := s.client(o.kind, o.Namespace).Patch(limited, o.Name, types.JSONPatchType, []byte(encode(ops)),
 		metav1.PatchOptions{FieldManager: crds.FieldManager})
 	if err == nil {
-		s.overlay(s.keys.readScalable(written))
+		live := s.keys.readScalable(written)
+		s.overlay(live)
+		// Without the queue's back-off, the books would be written again at once, for ever.
+		if replicas == o.replicas && !live.stores(stored) {
+			return fmt.Errorf("patch %s: an admission webhook or policy changes Headroom's annotations: exempt %s*", o.id(), crds.Prefix)
+		}
 		return nil
 	}
 	return s.explainFailure(ctx, o, replicas, stored, fmt.Errorf("patch %s: %w", o.id(), err))

@@ -1,0 +1,140 @@
+package clusterapi
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	k8stesting "k8s.io/client-go/testing"
+
+	"github.com/headroom-operator/headroom/crds"
+)
+
+// failNextPatch answers the next patch of a MachineSet with err, after applying it if lands.
+func (w *world) failNextPatch(lands bool, err error) {
+	done := false
+	w.server.PrependReactor("patch", "machinesets", func(action k8stesting.Action) (bool, runtime.Object, error) {
+		if done {
+			return false, nil, nil
+		}
+		if done = true; lands {
+			if _, _, err := k8stesting.ObjectReaction(w.server.Tracker())(action); err != nil {
+				w.t.Fatal(err)
+			}
+		}
+		return true, nil, err
+	})
+}
+
+func TestAStalePlanOverwritesNobodyAndTriesNoOtherGroup(t *testing.T) {
+	w := newWorld(t, optedIn("first", crds.AnnotationPriority, "1"), optedIn("second"))
+	w.chunks = 2
+	stale := w.plan()
+	w.patch(kindSet, "first", "spec: {replicas: 5}")
+
+	if err := stale.Act(t.Context(), stale.plan); err != nil {
+		t.Fatal(err)
+	}
+	w.mustSettle()
+	w.wantSize("first", 5, 0)
+	w.wantSize("second", 0, 0)
+}
+
+func TestAPlanFromBeforeAPurchaseBuysNothing(t *testing.T) {
+	w := newWorld(t, optedIn("first", crds.AnnotationPriority, "1"), optedIn("second"))
+	w.chunks = 2
+	earlier := w.plan()
+	earlier.plan.Purchases[0].Group = "MachineSet/ns/second"
+	w.mustSettle()
+
+	if err := earlier.Act(t.Context(), earlier.plan); err != nil {
+		t.Fatal(err)
+	}
+	w.wantSize("first", 2, 2)
+	w.wantSize("second", 0, 0)
+}
+
+func TestAPurchaseWhoseAnswerIsLostHappensOnce(t *testing.T) {
+	for name, lands := range map[string]bool{"it landed": true, "it did not": false} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, optedIn("first", crds.AnnotationPriority, "1"), optedIn("second"))
+			w.chunks = 2
+			w.failNextPatch(lands, apierrors.NewTimeoutError("slow", 1))
+			if err := w.settle(); (err == nil) != lands {
+				t.Fatalf("the first attempt gave %v", err)
+			}
+			w.mustSettle()
+			w.wantSize("first", 2, 2)
+			w.wantSize("second", 0, 0)
+		})
+	}
+}
+
+func TestARefusedPurchaseGoesToTheNextGroup(t *testing.T) {
+	w := newWorld(t, optedIn("first", crds.AnnotationPriority, "1"), optedIn("second"))
+	w.chunks = 2
+	w.failNextPatch(false, apierrors.NewForbidden(schema.GroupResource{}, "first", errors.New("a policy says no")))
+	w.mustSettle()
+	w.wantSize("first", 0, 0)
+	w.wantSize("second", 2, 2)
+	if told := w.told(); !strings.Contains(told, "Warning BackedOff") || !strings.Contains(told, "a policy says no") {
+		t.Errorf("the events are:\n%s", told)
+	}
+}
+
+func TestOneBrokenGroupHidesNoOther(t *testing.T) {
+	w := newWorld(t, optedIn("broken", defaultKeys.min, "11"), optedIn("sound"))
+	w.chunks = 1
+	w.wait(time.Minute)
+	w.wantSize("sound", 1, 1)
+	if told := w.told(); strings.Count(told, "Warning InvalidNodeGroup") != 1 {
+		t.Errorf("want one warning, but the events are:\n%s", told)
+	}
+}
+
+func TestBackOffsDoubleUpToTheirMaximum(t *testing.T) {
+	w := newWorld(t, optedIn("g"))
+	w.chunks = 1
+	for _, minutes := range []time.Duration{5, 10, 20, 30, 30} {
+		w.mustSettle()
+		w.wantSize("g", 1, 1)
+		w.clock.Step(w.config.ProvisionTimeout)
+		w.mustSettle()
+		w.wantSize("g", 0, 0)
+		if got := w.set("g").books.state.Backoff.Until.Sub(w.clock.Now()); got != minutes*time.Minute {
+			t.Fatalf("the back-off lasts %s, want %d minutes", got, minutes)
+		}
+		clear(w.memos) // A restart.
+		w.wait(minutes*time.Minute - time.Second)
+		w.wantSize("g", 0, 0)
+		w.clock.Step(time.Second)
+	}
+}
+
+func TestDecrementsThatTakeNothingNeededAreNoReverts(t *testing.T) {
+	w := newWorld(t, optedIn("g"))
+	for range 2 * maxReverts {
+		w.chunks = 1
+		w.mustSettle()
+		w.wantSize("g", 1, 1)
+		w.chunks = 0
+		w.patch(kindSet, "g", "spec: {replicas: 0}")
+		w.wait(2 * revertAnswer)
+	}
+}
+
+func TestBooksThatAWebhookStripsAreNotWrittenInALoop(t *testing.T) {
+	w := newWorld(t, optedIn("g"))
+	w.patch(kindSet, "g", "spec: {replicas: 1}")
+	w.addMachine("g", "m", "4")
+	w.server.PrependReactor("patch", "machinesets", func(k8stesting.Action) (bool, runtime.Object, error) {
+		return true, must(w.server.Tracker().Get(w.served[kindSet], "ns", "g")), nil
+	})
+	if err := w.settle(); err == nil || !strings.Contains(err.Error(), "webhook") {
+		t.Fatalf("got %v, want an error, so that the queue backs off", err)
+	}
+}

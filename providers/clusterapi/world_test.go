@@ -1,0 +1,244 @@
+package clusterapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	dynamicfake "k8s.io/client-go/dynamic/fake"
+	kubefake "k8s.io/client-go/kubernetes/fake"
+	"k8s.io/client-go/tools/record"
+	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/yaml"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/observability"
+	"github.com/headroom-operator/headroom/providers"
+	"github.com/headroom-operator/headroom/providers/fit"
+	"github.com/headroom-operator/headroom/providers/informer"
+)
+
+var defaultKeys = keysOf(DefaultGroup)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func parse(text string) *unstructured.Unstructured {
+	u := &unstructured.Unstructured{}
+	if err := u.UnmarshalJSON(must(yaml.YAMLToJSON([]byte(text)))); err != nil {
+		panic(err)
+	}
+	return u
+}
+
+// optedIn returns an empty MachineSet of four-CPU machines, with more annotations as keys and values.
+func optedIn(name string, more ...string) *unstructured.Unstructured {
+	u := parse(fmt.Sprintf(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineSet,
+		metadata: {namespace: ns, name: %s, uid: %[1]s, generation: 1}, spec: {clusterName: ours, replicas: 0}}`, name))
+	annotations := map[string]string{defaultKeys.max: "10", capacityPrefix + "cpu": "4", capacityPrefix + "memory": "16Gi"}
+	for i := 0; i < len(more); i += 2 {
+		annotations[more[i]] = more[i+1]
+	}
+	u.SetAnnotations(annotations)
+	return u
+}
+
+// world is the provider on fake servers and a fake clock. Nothing runs unless a test calls it, and
+// no controller answers a write.
+type world struct {
+	*provider
+	t       *testing.T
+	server  *dynamicfake.FakeDynamicClient
+	served  served
+	clock   *clocktesting.FakeClock
+	events  *record.FakeRecorder
+	nodes   *fit.Cluster
+	planner *fit.Planner
+	// chunks is the size of the one buffer, whose pods take three CPUs.
+	chunks int64
+}
+
+func newWorld(t *testing.T, objects ...*unstructured.Unstructured) *world {
+	t.Helper()
+	w := &world{t: t, served: served{}, clock: clocktesting.NewFakeClock(time.Unix(1_800_000_000, 0)), events: record.NewFakeRecorder(100), nodes: fit.NewCluster()}
+	lists := map[schema.GroupVersionResource]string{}
+	for _, kind := range []string{kindDeployment, kindSet, kindMachine} {
+		w.served[kind] = schema.GroupVersionResource{Group: DefaultGroup, Version: "v1beta2", Resource: strings.ToLower(kind) + "s"}
+		lists[w.served[kind]] = kind + "List"
+	}
+	w.server, w.planner = dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), lists), fit.NewPlanner(w.nodes)
+	w.provider = New(
+		providers.Env{Kube: kubefake.NewSimpleClientset(), Events: &record.FakeRecorder{}, Metrics: observability.NoMetrics(), Clock: w.clock, Replan: func(context.Context, time.Duration) {}},
+		Config{
+			Dynamic: w.server, Events: w.events, Group: DefaultGroup, DefaultArch: "amd64", ProvisionTimeout: 15 * time.Minute,
+			InitialBackoff: 5 * time.Minute, MaxBackoff: 30 * time.Minute, ScaleDown: true, ScaleDownDelay: 10 * time.Minute,
+		}).(*provider)
+	t.Cleanup(w.groupChores.keys.ShutDown)
+	t.Cleanup(w.nodeChores.keys.ShutDown)
+	for _, object := range objects {
+		must(w.client(object.GetKind()).Create(t.Context(), object, metav1.CreateOptions{}))
+	}
+	w.refresh()
+	return w
+}
+
+func (w *world) client(kind string) dynamic.ResourceInterface {
+	return w.server.Resource(w.served[kind]).Namespace("ns")
+}
+
+func cacheOf[T any](w *world, kind string, read func(*unstructured.Unstructured) *T) *informer.Informer[T] {
+	cache := informer.New(kind, w.client(kind), read)
+	for _, object := range must(w.client(kind).List(w.t.Context(), metav1.ListOptions{})).Items {
+		if err := cache.Pretend(read(&object)); err != nil {
+			w.t.Fatal(err)
+		}
+	}
+	return cache
+}
+
+// refresh brings the caches up to date with the server.
+func (w *world) refresh() {
+	w.api.connection.Store(&connection{caches: &caches{
+		served:    w.served,
+		scalables: []*informer.Informer[scalable]{cacheOf(w, kindDeployment, w.keys.readScalable), cacheOf(w, kindSet, w.keys.readScalable)},
+		machines:  []*informer.Informer[machine]{cacheOf(w, kindMachine, w.keys.readMachine)},
+	}})
+}
+
+// plan plans from the caches as they are.
+func (w *world) plan() *turn {
+	shape := fit.NewShape(&corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{
+		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("3")}},
+	}}}})
+	buffer := &providers.Buffer{Object: &crds.CapacityBuffer{}, Demand: fit.Demand{UID: "buffer", Provider: "clusterapi", Mode: fit.Bought, Shape: shape, Count: w.chunks}}
+	t := &turn{}
+	t.plan = w.planner.Plan(func(view fit.View) fit.Input {
+		t.survey = w.Survey(view, []*providers.Buffer{buffer}).(*survey)
+		input := fit.Input{Now: w.clock.Now(), Demands: []*fit.Demand{&buffer.Demand}}
+		input.Add("clusterapi", t.Supply())
+		return input
+	})
+	return t
+}
+
+// settle plans, acts and does chores until the server's objects stop changing, and returns the last error.
+func (w *world) settle() (last error) {
+	w.t.Helper()
+	for range 20 {
+		w.refresh()
+		t, before := w.plan(), w.patches()
+		errs := []error{t.Act(w.t.Context(), t.plan)}
+		busy := false
+		for _, g := range t.groups {
+			if w.patches() > before {
+				break // The fake has no resource versions, by which a chore would see that its plan is old.
+			}
+			next, _ := t.nextStep(g)
+			busy, errs = busy || next != nil, append(errs, w.tendGroup(w.t.Context(), g.UID))
+		}
+		if last = errors.Join(errs...); last != nil || !busy && w.patches() == before {
+			return last
+		}
+	}
+	w.t.Fatal("the provider does not come to rest")
+	return nil
+}
+
+func (w *world) mustSettle() {
+	w.t.Helper()
+	if err := w.settle(); err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func (w *world) patches() (count int) {
+	for _, action := range w.server.Actions() {
+		if action.GetVerb() == "patch" {
+			count++
+		}
+	}
+	return count
+}
+
+func (w *world) set(name string) *scalable {
+	return w.keys.readScalable(must(w.client(kindSet).Get(w.t.Context(), name, metav1.GetOptions{})))
+}
+
+func (w *world) patch(kind, name, patch string) {
+	must(w.client(kind).Patch(w.t.Context(), name, types.MergePatchType, must(yaml.YAMLToJSON([]byte(patch))), metav1.PatchOptions{}))
+}
+
+func (w *world) wantSize(name string, replicas, added int64) {
+	w.t.Helper()
+	if o := w.set(name); o.replicas != replicas || o.books.added != added {
+		w.t.Fatalf("%s has %d replicas, %d of them added; want %d and %d", name, o.replicas, o.books.added, replicas, added)
+	}
+}
+
+// addMachine makes a machine of a set a second later, with a ready node of that many CPUs unless cpus is empty.
+func (w *world) addMachine(set, name, cpus string) {
+	w.clock.Step(time.Second)
+	u := parse(fmt.Sprintf(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, spec: {clusterName: ours, providerID: "cloud://%s"},
+		metadata: {namespace: ns, name: %[1]s, uid: %[1]s, ownerReferences: [{kind: MachineSet, name: %[2]s, uid: %[2]s}]}}`, name, set))
+	u.SetCreationTimestamp(metav1.NewTime(w.clock.Now()))
+	if cpus != "" {
+		u.Object["status"] = map[string]any{"nodeRef": map[string]any{"name": name}}
+		node := readyNode(name, "cloud://"+name, cpus)
+		node.CreationTimestamp = u.GetCreationTimestamp()
+		w.nodes.SetNode(must(w.Kube.CoreV1().Nodes().Create(w.t.Context(), node, metav1.CreateOptions{})))
+	}
+	must(w.client(kindMachine).Create(w.t.Context(), u, metav1.CreateOptions{}))
+}
+
+func (w *world) removeMachine(name string) {
+	if err := w.client(kindMachine).Delete(w.t.Context(), name, metav1.DeleteOptions{}); err != nil {
+		w.t.Fatal(err)
+	}
+	w.nodes.RemoveNode(name)
+}
+
+func (w *world) marked(name string) bool {
+	return w.keys.readMachine(must(w.client(kindMachine).Get(w.t.Context(), name, metav1.GetOptions{}))).ourMark
+}
+
+// wait lets time pass, with a plan before and after.
+func (w *world) wait(d time.Duration) {
+	w.t.Helper()
+	w.mustSettle()
+	w.clock.Step(d)
+	w.mustSettle()
+}
+
+// told returns the events on groups since the last call.
+func (w *world) told() (events string) {
+	for len(w.events.Events) > 0 {
+		events += <-w.events.Events + "\n"
+	}
+	return events
+}
+
+func readyNode(name, providerID, cpus string) *corev1.Node {
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name)},
+		Spec:       corev1.NodeSpec{ProviderID: providerID},
+		Status: corev1.NodeStatus{
+			Allocatable: corev1.ResourceList{"cpu": resource.MustParse(cpus), "memory": resource.MustParse("16Gi"), "pods": resource.MustParse("110")},
+			Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+		},
+	}
+}
