@@ -14,7 +14,7 @@ import (
 // controllers leaves out the node lifecycle controller, so nodes need no heartbeats.
 const controllers = "deployment,replicaset,replicationcontroller,statefulset,job,daemonset," +
 	"garbagecollector,resourcequota,podgc,namespace,serviceaccount,clusterrole-aggregation,disruption," +
-	"persistentvolume-binder,pvc-protection,pv-protection"
+	"persistentvolume-binder,pvc-protection,pv-protection,horizontalpodautoscaling"
 
 const schedulerConfig = `apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
@@ -135,6 +135,7 @@ func (l *Lab) startControllers(ctx context.Context, name string, cluster *Cluste
 	_, err = l.serve(ctx, name, "kube-controller-manager", "https://"+port.Address()+"/healthz", append(l.credentials.servingFlags(port.String()),
 		"--kubeconfig="+cluster.Kubeconfig,
 		"--controllers="+controllers,
+		"--horizontal-pod-autoscaler-sync-period=1s",
 		"--leader-elect=false",
 		"--kube-api-qps=1000",
 		"--kube-api-burst=2000",
