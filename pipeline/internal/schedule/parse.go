@@ -27,7 +27,7 @@ func Parse(text string) (Schedule, error) {
 	if len(text) > maxBytes {
 		return nil, fmt.Errorf("it has %d bytes, and the limit is %d", len(text), maxBytes)
 	}
-	items, err := decodeList(text)
+	items, err := decodeList(strings.ReplaceAll(text, "\u00a0", " ")) // Text copied from a web page has such spaces.
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,8 @@ func decodeList(text string) ([]*yaml.Node, error) {
 	}
 	switch {
 	case root == nil:
-		return nil, nil
+		// It is what a template that failed to render leaves, so it must not cost the buffer its room.
+		return nil, errors.New("it is empty: write [] for no windows, or remove it")
 	case root.Kind == yaml.SequenceNode:
 		return root.Content, nil
 	default:
@@ -103,7 +104,7 @@ func readFields(item *yaml.Node) (map[string]string, error) {
 
 func (w *Window) read(fields map[string]string) error {
 	var err error
-	if w.Replicas, err = strconv.ParseInt(fields["replicas"], 10, 32); err != nil || w.Replicas < 0 {
+	if w.Replicas, err = strconv.ParseInt(strings.TrimSuffix(fields["replicas"], ".0"), 10, 32); err != nil || w.Replicas < 0 {
 		return fmt.Errorf("replicas is %s: give a whole number from 0 to 2147483647", spelling.Quote(fields["replicas"]))
 	}
 	if w.zone, err = parseZone(fields["timeZone"]); err != nil {

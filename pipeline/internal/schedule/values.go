@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,9 +45,12 @@ func formatDuration(d time.Duration) string {
 	return text
 }
 
+var spacedOffset = regexp.MustCompile(` ([-+Z])`)
+
 // ParseTime reads an ISO 8601 time. One without an offset is on the zone's clocks.
 func ParseTime(text string, zone *time.Location) (time.Time, error) {
-	clean := strings.Join(strings.Fields(strings.ToUpper(text)), "T")
+	clean := strings.NewReplacer("UTC", "Z", "/", "-").Replace(strings.Join(strings.Fields(strings.ToUpper(text)), " "))
+	clean = strings.ReplaceAll(spacedOffset.ReplaceAllString(clean, "$1"), " ", "T")
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700"} {
 		if t, err := time.Parse(layout, clean); err == nil {
 			return t, nil
@@ -78,19 +82,23 @@ func parseZone(name string) (*time.Location, error) {
 	return nil, fmt.Errorf("is %s: give an IANA name such as Europe/Berlin", spelling.Quote(name))
 }
 
-var sundayAsSeven = regexp.MustCompile(`^(?:([0-6])-)?7$`)
+var sundayLast = regexp.MustCompile(`^(?:([1-6]|mon|tue|wed|thu|fri|sat)-(?:7|sun)|(0)-7|7)$`)
 
 func parseCron(line string) (cron.Schedule, error) {
 	fields := strings.Fields(strings.ToLower(line))
 	if strings.Contains(line, "=") || len(fields) > 0 && fields[0] == "@every" {
 		return nil, fmt.Errorf("is %s: give five fields, and the zone as timeZone", spelling.Quote(line))
 	}
+	// The library takes a lone comma for no minute at all, and then searches five years of minutes.
+	if slices.ContainsFunc(fields, func(field string) bool { return slices.Contains(strings.Split(field, ","), "") }) {
+		return nil, fmt.Errorf("is %s: a comma needs a value on each side, and no space", spelling.Quote(line))
+	}
 	if len(fields) == 5 {
-		// Most crons take 7 for Sunday; the library does not.
+		// Most crons let Sunday end the week, as 7 or by name; the library does not.
 		days := strings.Split(fields[4], ",")
-		for i, days7 := range days {
-			if match := sundayAsSeven.FindStringSubmatch(days7); match != nil && match[1] != "" {
-				days[i] = match[1] + "-6,0"
+		for i, span := range days {
+			if match := sundayLast.FindStringSubmatch(span); match != nil && span != "7" {
+				days[i] = match[1] + match[2] + "-6,0"
 			} else if match != nil {
 				days[i] = "0"
 			}

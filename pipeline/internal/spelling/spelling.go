@@ -6,14 +6,18 @@ import (
 	"strings"
 )
 
-const maxQuoted = 80
+const (
+	maxQuoted = 80
+	maxSlips  = 3
+)
 
 var separators = strings.NewReplacer("-", "", "_", "", " ", "", "\ufeff", "")
 
 // Nearest returns the name closest to text. exact says that they differ only in
 // case, spaces, hyphens and underscores.
 func Nearest(text string, names []string) (nearest string, exact bool) {
-	text = fold(text[:min(len(text), maxQuoted)])
+	text = fold(text)
+	text = text[:min(len(text), maxQuoted)]
 	least := -1
 	for _, name := range names {
 		if d := distance(text, fold(name)); least < 0 || d < least {
@@ -22,6 +26,9 @@ func Nearest(text string, names []string) (nearest string, exact bool) {
 	}
 	return nearest, least == 0
 }
+
+// Close reports whether text is within a few slips of name.
+func Close(text, name string) bool { return distance(fold(text), fold(name)) <= maxSlips }
 
 func fold(text string) string { return separators.Replace(strings.ToLower(strings.TrimSpace(text))) }
 

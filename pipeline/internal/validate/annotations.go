@@ -56,10 +56,10 @@ func readAnnotations(buffer *crds.CapacityBuffer) (result.Settings, *result.Prob
 	return settings, nil
 }
 
-// meantForUs also catches a setting's name under a slip of the domain, such as headroom.io.
+// meantForUs also catches a setting's name under a slip of the domain, such as headroom.io or hedroom.sh.
 func meantForUs(key string) bool {
 	domain, name, found := strings.Cut(strings.ToLower(key), "/")
-	return found && (domain+"/" == crds.Prefix || strings.HasPrefix(domain, "headroom") && slices.Contains(annotationKeys, crds.Prefix+name))
+	return found && (domain+"/" == crds.Prefix || spelling.Close(domain+"/", crds.Prefix) && slices.Contains(annotationKeys, crds.Prefix+name))
 }
 
 func set(settings *result.Settings, buffer *crds.CapacityBuffer, key, value string) (err error) {
