@@ -72,6 +72,10 @@ func (l *volumeLimits) claim(namespace, name string) *corev1.PersistentVolumeCla
 		l.provisioned("claim "+name, claimClass(claim))
 	} else if bound := l.caches.Volumes.Get("", claim.Spec.VolumeName); bound != nil {
 		l.bound(bound)
+		// The scheduler waits for the volume controller's word, which a claim can also lose.
+		if claim.Annotations[volume.AnnBindCompleted] == "" || claim.Status.Phase == corev1.ClaimLost {
+			l.doubt("claim %s, which names a volume but is not bound to it", name)
+		}
 	} else {
 		l.doubt("claim %s, whose volume does not exist", name)
 	}

@@ -35,13 +35,18 @@ func (j *job) count(d *draft, w *workload) *result.Problem {
 	}
 	share := j.share(d, w)
 	unscheduled := larger(j.fixed(), share)
-	if unscheduled == nil && binding != "" {
+	// Beside a schedule, limits only cap: filling them between windows would cost most when least is wanted.
+	if unscheduled == nil && len(j.settings.Schedule) == 0 {
+		if binding == "" {
+			return result.Problemf(crds.ReasonInvalidLimits, "the buffer has no size, since %s, or set spec.replicas", d.story.Warning)
+		}
 		unscheduled = &term{most, "as many as fit in spec.limits"}
-	} else if unscheduled == nil && len(j.settings.Schedule) == 0 {
-		return result.Problemf(crds.ReasonInvalidSpec, "the buffer has no size, since %s, or set spec.replicas", d.story.Warning)
 	}
 	size := j.timed(d, ptr.Deref(unscheduled, term{0, "no window is open"}), share)
 	d.active = size.count > 0
+	if !j.settings.NeverRefill {
+		j.used = &used{}
+	}
 	if j.settings.CountsPods != nil {
 		size = j.lessSeats(d, size)
 	}
@@ -120,9 +125,8 @@ func percentOf(percentage, total, each int64) int64 {
 
 // timed applies the schedule and the expiry, and says when the size next changes.
 func (j *job) timed(d *draft, unscheduled term, share *term) term {
-	expires := j.settings.Expires
-	if !expires.IsZero() && !j.now.Before(expires) {
-		return term{0, "it expired at " + schedule.FormatTime(expires)}
+	if expired := j.expiry(); expired != nil {
+		return *expired
 	}
 	sizeIn := func(window *schedule.Window) term {
 		if window == nil {
@@ -131,13 +135,23 @@ func (j *job) timed(d *draft, unscheduled term, share *term) term {
 		return *larger(&term{window.Replicas, "schedule " + window.Name}, share)
 	}
 	at, count, changes := j.settings.Schedule.Next(j.now, func(w *schedule.Window) int64 { return sizeIn(w).count })
-	if !expires.IsZero() && (at.IsZero() || !at.Before(expires)) {
-		at, d.story.Next = expires, "It expires at "+schedule.FormatTime(expires)
-	} else if changes {
+	if expires := j.settings.Expires; changes && (expires.IsZero() || at.Before(expires)) {
 		d.story.Next = fmt.Sprintf("The size next changes at %s, to %d", schedule.FormatTime(at), count)
+	} else if !expires.IsZero() {
+		d.story.Next = "It expires at " + schedule.FormatTime(expires)
 	}
 	j.changesAt(at)
 	return sizeIn(j.settings.Schedule.Open(j.now))
+}
+
+// expiry returns the size of a buffer that has expired. For one that has yet to, it sets the timer.
+func (j *job) expiry() *term {
+	expires := j.settings.Expires
+	if expires.IsZero() || j.now.Before(expires) {
+		j.changesAt(expires)
+		return nil
+	}
+	return &term{0, "it expired at " + schedule.FormatTime(expires)}
 }
 
 // fitInLimits returns how many chunks fit in limits, the resource that sets that

@@ -164,6 +164,10 @@ func (j *job) hold() *draft {
 			}
 		}
 	}
-	d.story, d.active = result.Count{Asked: d.count, Source: "what it had"}, d.count > 0
+	size := term{d.count, "what it had"}
+	if expired := j.expiry(); expired != nil {
+		size = *expired // No failure may keep it past its end.
+	}
+	d.count, d.story, d.active = size.count, result.Count{Asked: size.count, Source: size.source}, size.count > 0
 	return &d
 }

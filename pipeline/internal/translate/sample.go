@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -29,6 +30,8 @@ const maxOwnerDepth = 4
 type sample struct {
 	workload types.UID
 	from     *fit.Pod
+	// kin is the closest that a pod has been, so that a stray never stands in while the workload has none.
+	kin kinship
 	// For a built-in kind, the containers that its template lacks; for a custom one, the whole pod.
 	injected, injectedInit []corev1.Container
 	template               *corev1.PodTemplateSpec
@@ -70,6 +73,7 @@ func (j *job) newestPod(w *workload, least kinship) *fit.Pod {
 		j.sample = sample{workload: w.uid}
 	}
 	j.readsPods(w.selector)
+	least = max(least, j.sample.kin)
 	var newest *fit.Pod
 	revision, kinships := labels.SelectorFromValidatedSet(w.revision), map[types.UID]kinship{}
 	j.Cluster.Read(func(view fit.View) {
@@ -83,7 +87,7 @@ func (j *job) newestPod(w *workload, least kinship) *fit.Pod {
 				continue
 			}
 			if newest == nil || cmp.Or(cmp.Compare(kin, least), cmp.Compare(pod.Created, newest.Created), cmp.Compare(pod.Name, newest.Name)) > 0 {
-				newest, least = pod, kin
+				newest, least, j.sample.kin = pod, kin, kin
 			}
 		}
 	})
@@ -178,18 +182,31 @@ func (j *job) withoutIdentity(pod *corev1.Pod) *corev1.PodTemplateSpec {
 		ActiveDeadlineSeconds: from.ActiveDeadlineSeconds,
 	}
 	for _, volume := range from.Volumes {
-		if volume.Ephemeral != nil {
+		if claim := j.ownClaim(pod, &volume); claim != nil {
+			setOwnClaim(&spec, volume.Name, &claim.Spec)
+		} else if limitsPlacement(&volume) {
 			spec.Volumes = append(spec.Volumes, volume)
-		} else if source := volume.PersistentVolumeClaim; source != nil {
-			claim := j.Caches.Claims.Get(pod.Namespace, source.ClaimName)
-			if claim == nil || slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) || slices.Contains(claim.Spec.AccessModes, corev1.ReadOnlyMany) {
-				spec.Volumes = append(spec.Volumes, volume)
-			} else {
-				setOwnClaim(&spec, volume.Name, &claim.Spec)
-			}
 		}
 	}
 	return &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: spec}
+}
+
+// ownClaim returns the volume's claim if it was made for this pod alone. Any
+// other is taken to be shared, so that its zone binds the next pod too.
+func (j *job) ownClaim(pod *corev1.Pod, volume *corev1.Volume) *corev1.PersistentVolumeClaim {
+	if volume.PersistentVolumeClaim == nil {
+		return nil
+	}
+	claim := j.Caches.Claims.Get(pod.Namespace, volume.PersistentVolumeClaim.ClaimName)
+	if claim == nil || !strings.Contains(claim.Name, pod.Name) && !metav1.IsControlledBy(claim, pod) {
+		return nil
+	}
+	return claim
+}
+
+func limitsPlacement(v *corev1.Volume) bool {
+	return v.PersistentVolumeClaim != nil || v.Ephemeral != nil ||
+		v.GCEPersistentDisk != nil || v.AWSElasticBlockStore != nil || v.RBD != nil || v.ISCSI != nil
 }
 
 func essentials(containers []corev1.Container) []corev1.Container {

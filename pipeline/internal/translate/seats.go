@@ -43,8 +43,6 @@ func (j *job) lessSeats(d *draft, size term) term {
 	taken, how := seated, "in use"
 	if j.settings.NeverRefill {
 		taken, how = j.countUsed(d, counted), "used and never refilled"
-	} else {
-		j.used = &used{}
 	}
 	left := max(size.count-taken, 0)
 	d.seats = &fit.Seats{Selector: selector, Total: size.count - (taken - seated)}

@@ -150,14 +150,14 @@ func (s *Stage) redraft(ctx context.Context, m *memo) {
 		d, problem = m.draft, j.retry(crds.ReasonTemporaryFailure, "%v", err)
 	}
 	m.draft = new(ptr.Deref(d, draft{}))
-	m.draft.problem, m.due = problem, j.again
 	if j.failed {
 		observability.Log(ctx).V(1).Info("Cannot translate yet", "buffer", m.key.Name, "cause", problem)
 		m.backoff = min(max(2*m.backoff, firstRetry), lastRetry)
-		m.due = s.Clock.Now().Add(m.backoff)
+		j.changesAt(s.Clock.Now().Add(m.backoff))
 	} else {
 		m.backoff = 0
 	}
+	m.draft.problem, m.due = problem, j.again
 }
 
 // grant charges the buffer to the budgets. It returns the last result if nothing has changed.

@@ -1,0 +1,96 @@
+package translate
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+func TestQuota(t *testing.T) {
+	const pod = `containers: [{name: app, resources: {
+  requests: {cpu: 1, memory: 1Gi, ephemeral-storage: 1Gi}, limits: {cpu: 2, nvidia.com/gpu: 1, hugepages-2Mi: 4Mi}}}]`
+	for _, c := range []struct {
+		hard, used string
+		want       int64
+	}{
+		{"requests.cpu: 10", "requests.cpu: 4", 6},
+		{"cpu: 3500m", "", 3},
+		{"cpu: 4", "cpu: 9", 0},
+		{"memory: 5Gi, cpu: 7", "", 5},
+		{"limits.cpu: 9", "limits.cpu: 2", 3},
+		{"limits.memory: 100Gi", "", 0}, // The server refuses a pod without that limit.
+		{"limits.ephemeral-storage: 0", "", 10},
+		{"ephemeral-storage: 2Gi", "", 2},
+		{"pods: 5", "pods: 1", 4},
+		{"count/pods: 2", "", 2},
+		{"requests.nvidia.com/gpu: 3", "", 3},
+		{"hugepages-2Mi: 8Mi", "", 2},
+		{"nvidia.com/gpu: 0, limits.nvidia.com/gpu: 0", "", 10}, // The server ignores both.
+		{"services: 0, requests.storage: 0, requests.example.com/other: 0", "", 10},
+		{"cpu: '1e30'", "", 10},
+	} {
+		t.Run(c.hard, func(t *testing.T) {
+			r := newRig(t)
+			r.deployment(1, pod)
+			put(r, r.Caches.Quotas, "q", "spec: {hard: {"+c.hard+"}}, status: {hard: {"+c.hard+"}, used: {"+c.used+"}}")
+			r.buffer("a", "replicas: 10")
+			if got := r.want("a", c.want, "Asked:10"); (got.Count.CutByQuota != "") != (c.want < 10) {
+				t.Errorf("the cut is put down to %q", got.Count.CutByQuota)
+			}
+		})
+	}
+}
+
+func TestEveryBudgetIsChargedOldestFirst(t *testing.T) {
+	r := newRig(t)
+	r.NamespaceCap = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("7")}
+	r.deployment(1, requesting("cpu: 1"))
+	put(r, r.Caches.Quotas, "q", "spec: {hard: {cpu: 6}}")
+	put(r, r.Caches.PodTemplates, "free", "template: {spec: {"+requesting("cpu: 0")+"}}")
+	r.buffer("z-oldest", "replicas: 4").CreationTimestamp.Time = monday.Add(-1)
+	r.buffer("a", "replicas: 4")
+	r.buffer("b", "replicas: 4")
+	r.buffer("c", "replicas: 4, podTemplateRef: {name: free}")
+
+	r.want("z-oldest", 4)
+	r.want("a", 2, "ResourceQuota q on cpu and --max-buffer-per-namespace")
+	r.want("b", 0)
+	r.want("c", 1, "CutByQuota:--max-buffer-per-namespace")
+}
+
+func TestScopes(t *testing.T) {
+	class := func(operator, values string) string {
+		return "scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: " + operator + ", values: [" + values + "]}]}"
+	}
+	const (
+		deadline = "activeDeadlineSeconds: 5"
+		high     = "priorityClassName: high"
+	)
+	for _, c := range []struct{ quota, in, out string }{
+		{"scopes: [Terminating]", deadline, ""},
+		{"scopes: [NotTerminating]", "", deadline},
+		{"scopes: [BestEffort]", requesting("nvidia.com/gpu: 1, cpu: 0"), requesting("memory: 1")},
+		{"scopes: [NotBestEffort]", "initContainers: [{name: i, resources: {limits: {cpu: 1}}}]", ""},
+		{"scopes: [NotBestEffort]", "resources: {requests: {cpu: 1}}", ""},
+		{"scopes: [Terminating, NotBestEffort]", deadline + ", " + requesting("cpu: 1"), deadline},
+		{"scopes: [PriorityClass]", high, ""},
+		{class("In", "high"), high, "priorityClassName: low"},
+		{class("NotIn", "high"), "", high},
+		{class("Exists", ""), high, ""},
+		{class("DoesNotExist", ""), "", high},
+		{"scopes: [Terminating], " + class("In", "high"), deadline + ", " + high, high},
+		{
+			"scopes: [CrossNamespacePodAffinity]",
+			"affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, podAffinityTerm: {topologyKey: k, namespaceSelector: {}}}]}}",
+			"affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: k}]}}",
+		},
+	} {
+		quota := decode[corev1.ResourceQuota](t, "spec: {%s}", c.quota)
+		for spec, want := range map[string]bool{c.in: true, c.out: false} {
+			if got := inScope(quota, decode[corev1.Pod](t, "spec: {%s}", spec)); got != want {
+				t.Errorf("{%s} counts {%s}: got %t, want %t", c.quota, spec, got, want)
+			}
+		}
+	}
+}
