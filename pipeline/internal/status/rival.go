@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/headroom-operator/headroom/crds"
@@ -27,6 +28,8 @@ type rivalry struct {
 	// until is when we try again; a change of spec ends the pause sooner.
 	until      time.Time
 	generation int64
+	// disclaimed says that Available no longer vouches for anything.
+	disclaimed bool
 }
 
 // contested reports whether to leave the buffer alone for now.
@@ -56,6 +59,25 @@ func (s *Stage) contested(ctx context.Context, w *written, buffer *crds.Capacity
 		s.Replan(ctx, 0)
 	}
 	return false
+}
+
+// disclaim is the last write to a contested buffer. Without it, an Available
+// that nobody keeps up could stay True.
+func (s *Stage) disclaim(ctx context.Context, w *written, buffer *crds.CapacityBuffer) error {
+	if w.disclaimed {
+		return nil
+	}
+	status := *buffer.Status.DeepCopy()
+	unknown := condition(crds.ConditionAvailable, metav1.ConditionUnknown, crds.ReasonStatusContested,
+		"another controller keeps changing this status, so Headroom has stepped back: see the buffer's events")
+	unknown.ObservedGeneration, unknown.LastTransitionTime = buffer.Generation, metav1.NewTime(s.Clock.Now())
+	meta.SetStatusCondition(&status.Conditions, unknown)
+	status.ReadyReplicas = nil
+	stored, err := s.update(ctx, buffer, status)
+	if stored != nil {
+		w.disclaimed, w.version = true, stored.ResourceVersion
+	}
+	return err
 }
 
 // overwritten ignores what Cluster Autoscaler's injector does in the ordinary way:

@@ -84,8 +84,11 @@ func (s *Stage) Sync(ctx context.Context, key result.Key) error {
 	}
 	w.uid = buffer.UID
 	placed := s.Board.Placed.Get(key)
-	if placed == nil || placed.Resolved != resolved || s.contested(ctx, w, buffer, placed) {
+	if placed == nil || placed.Resolved != resolved {
 		return nil
+	}
+	if s.contested(ctx, w, buffer, placed) {
+		return s.disclaim(ctx, w, buffer)
 	}
 	return s.write(ctx, w, buffer, placed)
 }

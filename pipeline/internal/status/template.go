@@ -73,12 +73,21 @@ func (s *Stage) ensureTemplate(ctx context.Context, w *written, buffer *crds.Cap
 func (s *Stage) templateName(buffer *crds.CapacityBuffer) string {
 	const prefix, suffix = "capacitybuffer-", "-pod-template"
 	name := prefix + buffer.Name + suffix
-	if len(name) <= validation.DNS1123SubdomainMaxLength && s.Caches.PodTemplates.Get(buffer.Namespace, name) == nil {
-		return name
-	}
-	sum := sha256.Sum256([]byte(buffer.UID))
 	stem := strings.TrimRight(buffer.Name[:min(len(buffer.Name), 200)], ".-")
-	return prefix + stem + "-" + hex.EncodeToString(sum[:5]) + suffix
+	sum := sha256.Sum256([]byte(buffer.UID))
+	for len(name) > validation.DNS1123SubdomainMaxLength || s.takenByOther(buffer, name) {
+		name, sum = prefix+stem+"-"+hex.EncodeToString(sum[:5])+suffix, sha256.Sum256(sum[:])
+	}
+	return name
+}
+
+// takenByOther counts a name that the spec refers to as taken, whether or not the template exists yet.
+func (s *Stage) takenByOther(buffer *crds.CapacityBuffer, name string) bool {
+	if ref := buffer.Spec.PodTemplateRef; ref != nil && ref.Name == name {
+		return true
+	}
+	template := s.Caches.PodTemplates.Get(buffer.Namespace, name)
+	return template != nil && !metav1.IsControlledBy(template, buffer)
 }
 
 func digest(template *corev1.PodTemplateSpec) string {
