@@ -1,0 +1,152 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/e2e/lab"
+	"github.com/headroom-operator/headroom/e2e/repo"
+)
+
+// applyRecipe applies a manifest of the docs, with its pods moved into the test's
+// pool and each old text replaced by the new one after it. Its buffer comes first.
+func applyRecipe(f *Fixture, name string, oldNew ...string) *Buffer {
+	f.T.Helper()
+	path, err := repo.Path("docs/recipes/" + name + ".yaml")
+	f.Check(err)
+	text, err := os.ReadFile(path)
+	f.Check(err)
+	objects, err := lab.ParseManifests([]byte(strings.NewReplacer(oldNew...).Replace(string(text))))
+	f.Check(err)
+	for _, object := range objects {
+		object.SetNamespace(f.Namespace)
+		for _, at := range [][]string{{"template", "spec"}, {"spec", "template", "spec"}} {
+			value, _, _ := unstructured.NestedFieldNoCopy(object.Object, at...)
+			if spec, ok := value.(map[string]any); ok {
+				tolerations, _ := spec["tolerations"].([]any)
+				spec["tolerations"] = append(tolerations, map[string]any{"key": PoolKey, "value": f.Pool})
+				f.Check(unstructured.SetNestedField(spec, f.Pool, "nodeSelector", PoolKey))
+			}
+		}
+	}
+	f.Check(f.Lab.Apply(f.T.Context(), objects...))
+	created, err := f.Buffers().Get(f.T.Context(), objects[0].GetName(), metav1.GetOptions{})
+	f.Check(err)
+	return &Buffer{Created: created, f: f}
+}
+
+// recipePods runs pods from one of a recipe's templates.
+func recipePods(f *Fixture, name string, count int) {
+	f.T.Helper()
+	template, err := f.Kube.CoreV1().PodTemplates(f.Namespace).Get(f.T.Context(), name, metav1.GetOptions{})
+	f.Check(err)
+	f.AwaitRunning(f.Pods(count, template.Template)...)
+}
+
+func TestRecipeForAWebService(t *testing.T) {
+	f := Shared(t)
+	f.Group(lab.GroupSpec{Max: 5, Machine: Machine("cpu=8,memory=32Gi")})
+	buffer := applyRecipe(f, "web-service")
+	buffer.AwaitChunks(2, 2)
+
+	f.KubectlHere("scale", "deployment/web", "--replicas=11")
+	buffer.AwaitChunks(3, 3)
+}
+
+func TestRecipeForCIRunners(t *testing.T) {
+	f := Shared(t)
+	f.Group(lab.GroupSpec{Max: 5, Machine: Machine("cpu=64,memory=256Gi")})
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	f.Check(err)
+	applyRecipe(f, "ci-runners").Await(func(b *crds.CapacityBuffer) error {
+		now, want := time.Now().In(berlin), int32(0)
+		if clock := now.Format("15:04"); now.Weekday() != time.Saturday && now.Weekday() != time.Sunday && clock >= "07:45" && clock < "18:00" {
+			want = 20
+		}
+		if ready := b.Status.ReadyReplicas; ready == nil || *ready != want {
+			return fmt.Errorf("at %s the status is %v, want %d ready", now, b.Status.Conditions, want)
+		}
+		return nil
+	})
+}
+
+func TestRecipeForAWorkshop(t *testing.T) {
+	f := Shared(t)
+	group := f.Group(lab.GroupSpec{Max: 5, Machine: Machine("cpu=20,memory=80Gi")})
+	applyRecipe(f, "workshop", "2030-", "2099-").AwaitSaying(crds.ConditionReadyForProvisioning, "Asked for 0", "2099-03-01T13:30:00Z, to 40")
+
+	buffer := applyRecipe(f, "workshop", "from: 2030-", "from: 2020-", "until: 2030-", "until: 2099-")
+	buffer.AwaitChunks(40, 40)
+	recipePods(f, "notebook", 25)
+	buffer.AwaitChunks(15, 15)
+	group.WantSizes(0, 2)
+}
+
+func TestRecipeForAWarmGPUNode(t *testing.T) {
+	f := Shared(t)
+	machine := Machine("cpu=32,memory=128Gi,nvidia.com/gpu=4")
+	machine.Taints = []corev1.Taint{{Key: string(lab.GPU), Value: "present", Effect: corev1.TaintEffectNoSchedule}}
+	group := f.Group(lab.GroupSpec{Max: 5, Machine: machine})
+	buffer := applyRecipe(f, "warm-gpu-node")
+	buffer.AwaitChunks(1, 1)
+
+	recipePods(f, "gpu", 1)
+	group.AwaitNodes(2)
+	buffer.AwaitChunks(1, 1)
+	group.WantSizes(0, 1, 2)
+}
+
+func TestRecipeForAGangJob(t *testing.T) {
+	f := Shared(t)
+	group := f.Group(lab.GroupSpec{Max: 9, Machine: Machine("cpu=16,memory=64Gi")})
+	buffer := applyRecipe(f, "gang-job")
+	buffer.AwaitChunks(8, 8)
+	f.KubectlHere("wait", "cb/train", "--for=condition=Available", "--timeout=20m")
+	f.KubectlHere("patch", "job/train", "--patch", `{"spec": {"suspend": false}}`)
+
+	buffer.AwaitSaying(crds.ConditionReadyForProvisioning, "Asked for 0", "8 used and never refilled")
+	group.WantSizes(0, 2)
+	f.KubectlHere("patch", "job/train", "--patch", `{"spec": {"suspend": true}}`)
+	group.AwaitSize(0)
+	buffer.AwaitGranted(0)
+}
+
+func TestRecipeForOneTeamsRoom(t *testing.T) {
+	f := Shared(t)
+	machine := Machine(fourCPUs)
+	machine.Labels = map[string]string{"team": "payments"}
+	machine.Taints = []corev1.Taint{{Key: "team", Value: "payments", Effect: corev1.TaintEffectNoSchedule}}
+	f.Group(lab.GroupSpec{Max: 1, Machine: machine})
+	buffer := applyRecipe(f, "team-room")
+	buffer.AwaitChunks(4, 4)
+
+	f.AwaitUnschedulable(f.Pods(1, f.Shape("cpu=1"))...)
+	buffer.AwaitChunks(4, 4)
+	recipePods(f, "payments", 4)
+}
+
+func TestRecipeForMovingFromPausePods(t *testing.T) {
+	f := Shared(t)
+	f.Node(Machine(fourCPUs))
+	f.Apply(fmt.Sprintf("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: %s}, value: -1}", f.Namespace))
+	t.Cleanup(func() {
+		f.Check(f.Kube.SchedulingV1().PriorityClasses().Delete(context.Background(), f.Namespace, metav1.DeleteOptions{}))
+	})
+	f.Deployment("overprovisioning", 3, f.Shape("cpu=1", func(shape *corev1.PodTemplateSpec) { shape.Spec.PriorityClassName = f.Namespace }))
+	f.KubectlHere("rollout", "status", "deployment/overprovisioning", "--timeout=1m")
+
+	buffer := applyRecipe(f, "from-pause-pods")
+	buffer.AwaitChunks(1, 3)
+	f.KubectlHere("delete", "deployment/overprovisioning", "--cascade=foreground", "--wait=false")
+	buffer.AwaitChunks(3, 3)
+	recipePods(f, "spare", 3)
+}
