@@ -66,7 +66,7 @@ func (t *turn) buy(ctx context.Context) error {
 	var errs []error
 	for _, purchase := range t.plan.Purchases {
 		g := t.byID[purchase.Group]
-		if g == nil {
+		if g == nil || t.now.Before(g.stall.until) {
 			continue
 		}
 		var refused refusedError
@@ -79,6 +79,7 @@ func (t *turn) buy(ctx context.Context) error {
 			t.backOff(ctx, g, "refused", fmt.Sprintf("the server refused to scale it: %.300s", refused))
 			t.replan()
 		case err != nil:
+			t.stall(g, err)
 			errs = append(errs, err)
 		}
 	}
@@ -117,6 +118,7 @@ func (t *turn) purchase(ctx context.Context, g *group, purchase fit.Purchase) (e
 	}
 	t.remember(g.UID, func(m *memo) {
 		m.bought, m.boughtAt, m.missingSince = size, t.Clock.Now(), time.Time{}
+		m.stall = stall{}
 		for _, uid := range purchase.Buffers {
 			if len(m.buyers) < maxBuyers {
 				m.buyers[uid] = true

@@ -67,6 +67,7 @@ func TestAPurchaseWhoseAnswerIsLostHappensOnce(t *testing.T) {
 			if err := w.settle(); (err == nil) != lands {
 				t.Fatalf("the first attempt gave %v", err)
 			}
+			w.clock.Step(firstStall)
 			w.mustSettle()
 			w.wantSize("first", 2, 2)
 			w.wantSize("second", 0, 0)

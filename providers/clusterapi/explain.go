@@ -26,16 +26,22 @@ func (s *survey) Explain(b *providers.Buffer, outcome *fit.Outcome) providers.Ve
 	}
 	verdict := providers.Verdict{HourlyCost: s.cost(outcome)}
 	var parts []string
+	var stalled bool
 	for _, coming := range outcome.Coming {
 		what := "on the way"
 		if s.DryRun {
 			what = "on the way or, but for --dry-run, to be bought"
+		} else if why := s.byID[coming.Name].stall.why; why != "" {
+			stalled, parts = true, append(parts, fmt.Sprintf("scaling %s keeps failing, and will be tried again: %s", coming.Name, why))
+			continue
 		}
 		parts = append(parts, fmt.Sprintf("room for %d is %s in %s", coming.Chunks, what, coming.Name))
 	}
 	switch {
 	case s.problem != nil:
 		verdict.Reason, parts = crds.ReasonProviderUnavailable, append(parts, "no machine can be bought, because "+s.problem.Error())
+	case stalled:
+		verdict.Reason = crds.ReasonProviderUnavailable
 	case outcome.Unmet > 0:
 		verdict.Reason, parts = s.explainUnmet(b, outcome, parts)
 	default:

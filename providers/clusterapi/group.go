@@ -36,6 +36,7 @@ type group struct {
 	broken          error
 	locked, failure string
 	backoff         *backoff
+	stall           stall
 	// reverted says that our purchases keep being undone.
 	reverted bool
 }
@@ -133,6 +134,7 @@ func (s *survey) count(g *group, memo *memo) {
 // stands, whether or not that can be given back, and then for its back-off.
 func (s *survey) judge(g *group, memo *memo) {
 	s.watchReverts(g, memo)
+	s.watchStall(g, memo)
 	if memo.backoff != nil && memo.backoff.Digest != g.settings.digest {
 		memo.backoff = nil
 	}

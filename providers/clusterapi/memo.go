@@ -29,6 +29,7 @@ type memo struct {
 	reverts  []time.Time
 	// backoff stands in for the stored one, which a refusal or a rival can keep from being stored.
 	backoff *backoff
+	stall   stall
 	// buyers are the buffers to tell when machines go back.
 	buyers map[types.UID]bool
 
