@@ -20,6 +20,10 @@ type caches struct {
 	machines  []*informer.Informer[machine]
 	clusters  []*informer.Informer[cluster]
 
+	// sorted is the roster, as of those versions of the machines' caches. The provider's lock guards both.
+	sorted   []*machine
+	sortedAt []string
+
 	all     []watched
 	started time.Time
 	cancel  context.CancelFunc

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/headroom-operator/headroom/providers/fit"
 )
 
@@ -15,6 +17,25 @@ type linker struct {
 	keys keys
 	// byAnnotation is built only if some machine cannot be found otherwise.
 	byAnnotation map[string]*fit.Node
+}
+
+// link is a Machine's Node as it was when they were last matched.
+type link struct {
+	node   *fit.Node
+	object *corev1.Node
+	sure   bool
+}
+
+// relink is link, without the search while neither the Machine nor its Node has changed.
+func (l *linker) relink(m *machine) (node *fit.Node, sure bool) {
+	if last := m.linked; last.node != nil && last.node.Object() == last.object {
+		return last.node, last.sure
+	}
+	m.linked = link{}
+	if node, sure = l.link(m); node != nil {
+		m.linked = link{node, node.Object(), sure}
+	}
+	return node, sure
 }
 
 // link returns the node, or nil. sure says that more than a name ties them, since

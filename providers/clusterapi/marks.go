@@ -70,12 +70,25 @@ func (t *turn) queueNodeChores() {
 			t.nodeChores.add(node.Name, 0)
 		}
 	}
-	for _, m := range t.byNode {
-		check(m.node)
-	}
 	for _, node := range t.marked {
-		if t.byNode[node.Name] == nil {
-			check(node)
+		check(node)
+	}
+	// The rest can only lack a mark, and few of them can want one.
+	checkUnmarked := func(m *member) {
+		if m != nil && m.node != nil && m.marks == (marks{}) {
+			check(m.node)
+		}
+	}
+	for _, names := range []map[string]bool{t.plan.Needed, t.plan.Squeezed} {
+		for name := range names {
+			checkUnmarked(t.byNode[name])
+		}
+	}
+	for _, g := range t.groups {
+		for _, m := range g.members {
+			if m.ours {
+				checkUnmarked(m)
+			}
 		}
 	}
 }

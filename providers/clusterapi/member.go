@@ -36,6 +36,7 @@ type member struct {
 	// machine is nil in a pool without Machines, and node until there is one.
 	*machine
 	node    *corev1.Node
+	marks   marks
 	usable  bool
 	keepers int
 
@@ -51,7 +52,11 @@ func newMember(m *machine, node *fit.Node) member {
 	if node == nil {
 		return member{machine: m}
 	}
-	return member{machine: m, node: node.Object(), usable: node.Usable(), keepers: node.Keepers()}
+	linked := member{machine: m, node: node.Object(), usable: node.Usable(), keepers: node.Keepers()}
+	if node.Marked() {
+		linked.marks = marksOf(linked.node)
+	}
+	return linked
 }
 
 func (m *member) created() time.Time {
@@ -75,10 +80,10 @@ func pinnedByOthers(node *corev1.Node) bool {
 // depend on each other: the nodes known to have arrived say what to expect of the rest.
 func (s *survey) sortMembers(g *group, memo *memo, view fit.View) {
 	slices.SortFunc(g.members, func(a, b *member) int {
-		if order := b.created().Compare(a.created()); order != 0 || a.machine == nil {
-			return cmp.Or(order, byNodeName(a, b))
+		if a.machine != nil {
+			return newestFirst(a.machine, b.machine)
 		}
-		return cmp.Compare(a.Name, b.Name)
+		return cmp.Or(b.created().Compare(a.created()), cmp.Compare(a.node.Name, b.node.Name))
 	})
 	for _, m := range g.members {
 		m.group, m.ours = g, m.machine != nil && g.books.mayBeOurs(m.machine)
@@ -107,13 +112,6 @@ func (s *survey) sortMembers(g *group, memo *memo, view fit.View) {
 	}
 }
 
-func byNodeName(a, b *member) int {
-	if a.node == nil || b.node == nil {
-		return 0
-	}
-	return cmp.Compare(a.node.Name, b.node.Name)
-}
-
 // knownPhase goes by what is on record; starting means that nothing is.
 func (s *survey) knownPhase(g *group, m *member, memo *memo) phase {
 	leaving := g.books.state.Leaving
@@ -127,11 +125,10 @@ func (s *survey) knownPhase(g *group, m *member, memo *memo) phase {
 		}
 		return starting
 	}
-	own := marksOf(m.node)
-	if !own.wasUsable && !memo.arrived[m.node.UID] && (m.ours || s.now.Sub(m.created()) < s.config.ProvisionTimeout) {
+	if !m.marks.wasUsable && (m.ours || s.now.Sub(m.created()) < s.config.ProvisionTimeout) && !memo.arrived[m.node.UID] {
 		return starting
 	}
-	if own.leaving {
+	if m.marks.leaving {
 		return returning
 	}
 	return arrived
@@ -139,7 +136,7 @@ func (s *survey) knownPhase(g *group, m *member, memo *memo) phase {
 
 func (s *survey) judgeStarting(g *group, m *member) {
 	if m.why = s.lacks(g, m.node, m.usable); m.why == "" {
-		if m.phase = arrived; marksOf(m.node).leaving {
+		if m.phase = arrived; m.marks.leaving {
 			m.phase = returning
 		}
 		return

@@ -81,6 +81,9 @@ type machine struct {
 	// failure is what the machine's controller has said, if it has given up.
 	failure                    string
 	ourMark, foreignMark, hook bool
+
+	// linked is the one part that changes, under the provider's lock.
+	linked link
 }
 
 func (m *machine) deleting() bool { return m.DeletionTimestamp != nil }

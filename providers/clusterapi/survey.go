@@ -42,9 +42,9 @@ type survey struct {
 func (p *provider) Survey(view fit.View, buffers []*providers.Buffer) providers.Survey {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := &survey{provider: p, now: p.Clock.Now(), atEpoch: p.epoch.Load(), buffers: buffers, byID: map[string]*group{}, byNode: map[string]*member{}}
+	s := &survey{provider: p, now: p.Clock.Now(), atEpoch: p.epoch.Load(), buffers: buffers, byID: map[string]*group{}}
 	for n := range view.Nodes() {
-		if marksOf(n.Object()) != (marks{}) {
+		if n.Marked() {
 			s.marked = append(s.marked, n.Object())
 		}
 	}
@@ -111,70 +111,6 @@ func (s *survey) read(view fit.View, c *caches) {
 				s.strays = append(s.strays, m)
 			}
 		}
-	}
-}
-
-// inventory is the caches' content, sorted by owner.
-type inventory struct {
-	view fit.View
-	// tops are the scalables that no deployment owns, each as new as we know it.
-	tops     []*scalable
-	sets     map[types.UID][]*scalable
-	members  map[types.UID][]*member
-	clusters map[clusterID]*cluster
-	evidence map[clusterID]*evidence
-}
-
-func (s *survey) takeInventory(view fit.View, c *caches) *inventory {
-	inv := &inventory{
-		view: view, sets: map[types.UID][]*scalable{}, members: map[types.UID][]*member{},
-		clusters: map[clusterID]*cluster{}, evidence: map[clusterID]*evidence{},
-	}
-	evidenceOf := func(id clusterID) *evidence {
-		if inv.evidence[id] == nil {
-			inv.evidence[id] = &evidence{}
-		}
-		return inv.evidence[id]
-	}
-	for _, o := range allOf(c.scalables) {
-		if o.deployment != "" {
-			inv.sets[o.deployment] = append(inv.sets[o.deployment], o)
-			s.expectServed(kindDeployment)
-			continue
-		}
-		inv.tops = append(inv.tops, s.memos[o.UID].newest(o))
-		e := evidenceOf(o.cluster)
-		for _, id := range o.providerIDs {
-			node := view.NodeByProviderID(id)
-			e.add(node, node != nil, false)
-		}
-	}
-	links, machines := linker{view: view, keys: s.keys}, allOf(c.machines)
-	members := make([]member, len(machines))
-	for i, m := range machines {
-		node, sure := links.link(m)
-		members[i] = newMember(m, node)
-		inv.members[m.owner] = append(inv.members[m.owner], &members[i])
-		if m.cluster.name != "" || m.owner != "" {
-			evidenceOf(m.cluster).add(node, sure, m.nodeName != "" && !m.deleting())
-		}
-		if m.ownerKind != "" {
-			s.expectServed(m.ownerKind)
-		}
-	}
-	for _, cluster := range allOf(c.clusters) {
-		id := clusterID{cluster.Namespace, cluster.Name}
-		inv.clusters[id] = cluster
-		evidenceOf(id)
-	}
-	return inv
-}
-
-// expectServed prompts discovery, once, on meeting an owner of a kind that it did not find.
-func (s *survey) expectServed(kind string) {
-	if !s.served.has(kind) && !s.prompted[kind] {
-		s.prompted[kind] = true
-		s.api.rediscover()
 	}
 }
 

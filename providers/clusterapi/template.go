@@ -17,12 +17,13 @@ const defaultMaxPods = 110
 // describe gives the group its template: from its real nodes, else from the last
 // real one, else from what it advertises.
 func (s *survey) describe(g *group, memo *memo, view fit.View) {
-	var usable, unusable []*corev1.Node // Newest first.
+	var unusable []*corev1.Node
+	usable := make([]*corev1.Node, 0, len(g.members)) // Newest first.
 	for _, m := range g.members {
 		if m.node == nil || !m.current || m.phase != arrived && m.phase != returning {
 			continue
 		}
-		if fit.Ready(m.node) {
+		if m.usable || fit.Ready(m.node) {
 			usable = append(usable, m.node)
 		} else {
 			unusable = append(unusable, m.node)

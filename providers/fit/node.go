@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-operator/headroom/crds"
 )
 
 // maxPodsPerNode bounds the work on a node that claims more slots than any kubelet has.
@@ -22,6 +24,7 @@ type Node struct {
 	heldAt  time.Time
 	size    Resources
 	usable  bool
+	marked  bool
 
 	sums
 	slate
@@ -40,11 +43,14 @@ type sums struct {
 	keepers int
 }
 
-// Object returns the Node, which must not be changed.
+// Object returns the Node, which must not be changed. It is nil once the node has gone.
 func (n *Node) Object() *corev1.Node { return n.object }
 
 // Usable reports whether the node is ready, not cordoned and not on its way out.
 func (n *Node) Usable() bool { return n.usable }
+
+// Marked reports whether the node has an annotation or a taint of Headroom's.
+func (n *Node) Marked() bool { return n.marked }
 
 // Keepers counts the pods other than resident and expendable ones.
 func (n *Node) Keepers() int { return n.keepers }
@@ -67,6 +73,10 @@ func (n *Node) Overhead() Resources {
 
 func (n *Node) describe(object *corev1.Node, daemons map[types.UID]*Shape) {
 	n.object, n.usable = object, usable(object)
+	n.marked = slices.ContainsFunc(object.Spec.Taints, func(t corev1.Taint) bool { return hasPrefix(t.Key, crds.Prefix) })
+	for key := range object.Annotations {
+		n.marked = n.marked || hasPrefix(key, crds.Prefix)
+	}
 	n.size = NewResources(object.Status.Allocatable)
 	n.size.pods = min(n.size.pods, maxPodsPerNode)
 	n.daemons = nil

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// View reads a Cluster while it stands still. It, and the Nodes that it
-// returns, are valid only during the call that was given it.
+// View reads a Cluster while it stands still. It is valid only during the call
+// that was given it. Its Nodes may be kept, but read only during such a call.
 type View struct{ c *Cluster }
 
 // Read calls read with a view.

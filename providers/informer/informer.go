@@ -165,7 +165,7 @@ func (i *Informer[T]) WaitForSync(ctx context.Context) bool {
 
 // Seen reports whether the cache has caught up with a write that returned this resource version.
 func (i *Informer[T]) Seen(resourceVersion string) bool {
-	order, err := resourceversion.CompareResourceVersion(i.shared.GetStore().LastStoreSyncResourceVersion(), resourceVersion)
+	order, err := resourceversion.CompareResourceVersion(i.Version(), resourceVersion)
 	return err != nil || order >= 0
 }
 

@@ -13,6 +13,9 @@ func (i *Informer[T]) Get(namespace, name string) *T {
 // All returns every object, in no order.
 func (i *Informer[T]) All() []*T { return allAs[T](i.shared.GetStore().List()) }
 
+// Version changes whenever the cache's content does. It is empty if that cannot be told.
+func (i *Informer[T]) Version() string { return i.shared.GetStore().LastStoreSyncResourceVersion() }
+
 // Index adds an index and returns its look-up. Objects whose key is empty are left out.
 func (i *Informer[T]) Index(name string, key func(*T) string) func(string) []*T {
 	// Adding an index fails only for a name that is taken, which a test of the look-up shows.
