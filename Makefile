@@ -26,13 +26,13 @@ demo: build ## Time a burst of pods without a buffer and with one; KEEP=1 leaves
 	go -C e2e build -o ../bin/demo ./cmd/demo
 	@exec bin/demo $(if $(filter-out 0,$(KEEP)),-keep)
 
-test: test-unit test-lab test-e2e ## Run every test; RACE=1 adds the race detector
+test: test-unit test-lab test-e2e test-soak ## Run every test; RACE=1 adds the race detector
 
 test-unit: ## Run the operator's unit tests
 	$(GO) test ./...
 
 test-lab: tools ## Run the tests of the lab itself
-	$(GO) -C e2e test -count=1 -parallel=8 $$(go -C e2e list ./... | grep -v /suite)
+	$(GO) -C e2e test -count=1 -parallel=8 $$(go -C e2e list ./... | grep -v -e /suite -e /soak)
 
 test-e2e: build tools ## Run the end-to-end suite; RUN=REGEXP picks tests
 	cd e2e/suite && $(GO) test -count=1 -timeout=30m $(if $(RUN),-v -run '$(RUN)')
@@ -44,6 +44,13 @@ test-long: build tools ## Put CASES=1000 random clusters to the real scheduler, 
 bench: build tools ## Measure speed and memory, beside Cluster Autoscaler if CA_BIN is set; ONLY=REGEXP picks scenes
 	go -C e2e build -o ../bin/bench ./cmd/bench
 	@exec bin/bench -only '$(ONLY)' $(if $(CHART),-chart '$(CHART)')
+
+.PHONY: test-soak soak
+test-soak: build tools ## Run a short storm of faults
+	cd e2e/soak && $(GO) test -count=1 -timeout=30m
+
+soak: build tools ## Run the whole storm of faults; SEED=N gives another
+	cd e2e/soak && $(GO) test -count=1 -timeout=60m -v -full -seed=$(or $(SEED),1)
 
 lint: ## Run go vet and golangci-lint on both modules
 	go vet ./...

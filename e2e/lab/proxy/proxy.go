@@ -1,11 +1,12 @@
 // Package proxy stands between the operator and an API server, so that a test
-// can refuse or hold up chosen requests.
+// can refuse or hold up chosen requests, or make any of them fail at random.
 package proxy
 
 import (
 	"bytes"
 	"encoding/pem"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -51,6 +52,7 @@ type Proxy struct {
 
 	mu    sync.Mutex
 	rules []*Rule
+	sky   sky
 }
 
 // Start serves on loopback, and writes to `to` a copy of the kubeconfig `from` that leads through the proxy.
@@ -74,6 +76,9 @@ func Start(from, to string) (*Proxy, error) {
 	}}
 	p.server = httptest.NewUnstartedServer(p)
 	p.server.EnableHTTP2 = true
+	// Clients that are killed half-way are no news.
+	p.upstream.ErrorLog = log.New(io.Discard, "", 0)
+	p.server.Config.ErrorLog = p.upstream.ErrorLog
 	p.server.StartTLS()
 
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw})
@@ -137,5 +142,5 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	p.upstream.ServeHTTP(w, r)
+	p.forward(w, r)
 }

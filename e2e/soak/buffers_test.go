@@ -1,0 +1,101 @@
+package soak
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/e2e/lab"
+)
+
+func bufferName(i int) string { return fmt.Sprint("buffer-", i) }
+
+func (p *pool) anyStrategy() string {
+	if len(p.groups) > 0 {
+		return crds.StrategyActiveCapacity
+	}
+	return []string{crds.StrategyPlaceholderPods, crds.StrategyClusterAutoscaler}[p.random.IntN(2)]
+}
+
+// wishFor creates, changes or deletes a buffer.
+func (p *pool) wishFor(ctx context.Context, i int, w wish) {
+	if p.wishes[i] == w {
+		return
+	}
+	p.wishes[i] = w
+	p.raisePeak()
+	client := p.buffers.Buffers(p.name)
+	spec := crds.CapacityBufferSpec{ProvisioningStrategy: &w.strategy, PodTemplateRef: &crds.LocalObjectRef{Name: "pod"}, Replicas: new(int32(w.chunks))}
+	p.await(ctx, "change a buffer", func(ctx context.Context) error {
+		if w.strategy == "" {
+			return unless(apierrors.IsNotFound, client.Delete(ctx, bufferName(i), metav1.DeleteOptions{}))
+		}
+		buffer, err := client.Get(ctx, bufferName(i), metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			_, err = client.Create(ctx, &crds.CapacityBuffer{ObjectMeta: metav1.ObjectMeta{Name: bufferName(i)}, Spec: spec}, metav1.CreateOptions{})
+		} else if err == nil {
+			buffer.Spec = spec
+			_, err = client.Update(ctx, buffer, metav1.UpdateOptions{})
+		}
+		return err
+	})
+	p.count("buffer changes", 1)
+}
+
+// buffersAreRight checks the statuses against the wishes, and against the nodes and pods that there really are.
+func (p *pool) buffersAreRight(ctx context.Context) error {
+	var ready int
+	for i, w := range p.wishes {
+		if w.strategy == "" {
+			continue
+		}
+		buffer, err := p.buffers.Buffers(p.name).Get(ctx, bufferName(i), metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if err := p.bufferIsRight(ctx, buffer, w); err != nil {
+			return err
+		}
+		ready += int(*buffer.Status.ReadyReplicas)
+	}
+	if want := min(p.chunks(), p.capacity()-len(p.pods)); ready != want {
+		return fmt.Errorf("%d chunks are ready, want %d of %v beside %d pods", ready, want, p.wishes, len(p.pods))
+	}
+	nodes, err := p.Kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: poolKey + "=" + p.name})
+	if err != nil {
+		return err
+	}
+	if ready > len(nodes.Items)*perNode-len(p.pods) {
+		return fmt.Errorf("%d chunks are said to be ready on %d nodes with %d pods", ready, len(nodes.Items), len(p.pods))
+	}
+	// Pods are bought for only beside a buffer.
+	running, err := p.Kube.CoreV1().Pods(p.name).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=" + string(corev1.PodRunning)})
+	if err == nil && p.chunks() > 0 && len(running.Items) != len(p.pods) {
+		return fmt.Errorf("%d of %d pods run", len(running.Items), len(p.pods))
+	}
+	return err
+}
+
+func (p *pool) bufferIsRight(ctx context.Context, buffer *crds.CapacityBuffer, w wish) error {
+	status := buffer.Status
+	available := meta.FindStatusCondition(status.Conditions, crds.ConditionAvailable)
+	if available == nil || available.ObservedGeneration != buffer.Generation || int(ptr.Deref(status.Replicas, 0)) != w.chunks ||
+		status.ReadyReplicas == nil || (available.Status == metav1.ConditionTrue) != (int(*status.ReadyReplicas) == w.chunks) {
+		return fmt.Errorf("%s asks for %v at generation %d, and says %v", buffer.Name, w, buffer.Generation, available)
+	}
+	var want int
+	if w.strategy == crds.StrategyPlaceholderPods {
+		want = w.chunks
+	}
+	pods, err := p.Kube.CoreV1().Pods(lab.OperatorNamespace).List(ctx, metav1.ListOptions{LabelSelector: crds.LabelBuffer + "=" + string(buffer.UID)})
+	if err == nil && len(pods.Items) != want {
+		return fmt.Errorf("%s has %d placeholders, want %d", buffer.Name, len(pods.Items), want)
+	}
+	return err
+}
