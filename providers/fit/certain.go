@@ -73,8 +73,13 @@ type zone struct {
 // worstNestedSpread handles spread over hostnames inside spread (wide, which may
 // be nil) or anti-affinity over zones. While the emptiest host stays as it is,
 // every node and zone has a fixed cap, and every order fills them to the same
-// total. So it raises that floor only for as long as every order must.
+// total. So it raises that floor only for as long as every order must, and
+// until all that is wanted fits.
 func (p *placer) worstNestedSpread(nodes []*Node, host, wide *skew, wideKey string) int64 {
+	var wanted int64
+	for _, c := range p.claims {
+		wanted += c.want
+	}
 	for floor := host.floor(); ; floor++ {
 		zones, zoneOf, takes := map[string]*zone{}, map[string]*zone{}, map[string]int64{}
 		for _, n := range nodes {
@@ -88,7 +93,7 @@ func (p *placer) worstNestedSpread(nodes []*Node, host, wide *skew, wideKey stri
 			zoneOf[hostname] = z
 		}
 		total := fillZones(zones, wide)
-		if len(host.count) < host.minDomains {
+		if total >= wanted || len(host.count) < host.minDomains {
 			return total
 		}
 		for hostname, count := range host.count {

@@ -141,16 +141,18 @@ func (r *run) recordPresent() {
 func (r *run) hold(c *claim, toCome bool) []*Node {
 	nodes := make([]*Node, 0, len(c.on))
 	r.memory.meet(c.id)
-	for n, chunks := range c.on {
+	for n := range c.on {
 		if n.offer == nil {
 			r.plan.Needed[n.name] = r.plan.Needed[n.name] || c.demand != nil && c.demand.Mode == Bought
 		}
 		if (n.offer != nil) == toCome {
 			nodes = append(nodes, n)
-			r.memory.note(c.id, n, chunks)
 		}
 	}
 	slices.SortFunc(nodes, byName)
+	for _, n := range nodes {
+		r.memory.note(c.id, n, c.on[n]) // In order, since the next plan calls on machines as it recalls them.
+	}
 	return nodes
 }
 

@@ -16,7 +16,8 @@ import (
 
 const propertyCases = 1000
 
-var ignoreObstacles = cmpopts.IgnoreFields(fit.Outcome{}, "Obstacles")
+// ignoreForecast leaves out what only words a message: a spread buffer's odd chunk may be expected in any zone.
+var ignoreForecast = cmpopts.IgnoreFields(fit.Outcome{}, "Obstacles", "Coming")
 
 // settle buys and boots whatever the plans ask for, and returns the last.
 func (w *world) settle() *fit.Plan {
@@ -130,7 +131,7 @@ func TestMachinesOnTheWayAreNotBoughtAgain(t *testing.T) {
 		if len(second.Purchases) > 0 {
 			t.Fatalf("after %v, it buys %v", purchases(first), purchases(second))
 		}
-		if diff := cmp.Diff(first.Outcomes, second.Outcomes, ignoreObstacles); diff != "" {
+		if diff := cmp.Diff(first.Outcomes, second.Outcomes, ignoreForecast); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -151,7 +152,7 @@ func TestMachinesThatArriveOneByOneAreNotBoughtAgain(t *testing.T) {
 					t.Fatalf("after %v, %s lacks %d chunks and not %d", purchases(first), uid, outcome.Unmet, again.Unmet)
 				}
 			}
-			if diff := cmp.Diff(plan.Outcomes, w.plan().Outcomes, ignoreObstacles); diff != "" {
+			if diff := cmp.Diff(plan.Outcomes, w.plan().Outcomes, ignoreForecast); diff != "" {
 				t.Fatalf("the same input gives another plan: %s", diff)
 			}
 			var booting []int
@@ -209,8 +210,9 @@ func TestPackingLosesNobodyAChunkAndComesToRest(t *testing.T) {
 		for range 10 {
 			after := w.tidy()
 			wantNobodyLoses(t, before, after)
-			if len(before.Purchases) == 0 && len(after.Purchases) > 0 && len(after.Needed) >= len(before.Needed) {
-				t.Fatalf("packing freed no node, and led to buying %v", purchases(after))
+			served := !slices.ContainsFunc(w.Demands, func(d *fit.Demand) bool { return before.Outcomes[d.UID].Unmet > 0 })
+			if served && len(before.Purchases) == 0 && len(after.Purchases) > 0 {
+				t.Fatalf("every buffer had its room, and packing led to buying %v", purchases(after))
 			}
 			if cmp.Equal(before.Outcomes, after.Outcomes) {
 				return
