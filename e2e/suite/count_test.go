@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-operator/headroom/crds"
@@ -77,6 +78,22 @@ func TestABadLimitHoldsItsBufferAndHarmsNoOther(t *testing.T) {
 		good.Update(Replicas(int32(i % 2)))
 		good.AwaitGranted(int32(i % 2))
 	}
+}
+
+func TestAPercentageBeyondInt32HarmsNoOtherBuffer(t *testing.T) {
+	f := Shared(t)
+	pausedDeployment(f, "web", 1, f.Shape("cpu=1"))
+	created, err := rawBuffers(f, crds.Version).Create(t.Context(), rawBuffer(f, crds.Version,
+		"spec: {scalableRef: {kind: Deployment, name: web}, percentage: 3000000000, limits: {cpu: 3}}"), metav1.CreateOptions{})
+	if apierrors.IsInvalid(err) {
+		t.Skip("this API server enforces int32")
+	}
+	f.Check(err)
+
+	f.BufferOf("good", 1, f.Shape("cpu=1")).AwaitGranted(1)
+	huge, err := f.Buffers().Get(t.Context(), created.GetName(), metav1.GetOptions{})
+	f.Check(err)
+	(&Buffer{Created: huge, f: f}).AwaitGranted(3)
 }
 
 func TestKubectlShowsAskedGrantedAndReadyAndWhyTheyDiffer(t *testing.T) {

@@ -1,0 +1,54 @@
+package crds
+
+import (
+	"encoding/json"
+	"math"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// forgiving keeps one buffer from failing the list and the watch of all. API servers
+// such as 1.34 ignore a schema's int32, and store any integer.
+type forgiving struct{ runtime.NegotiatedSerializer }
+
+func (f forgiving) DecoderToVersion(decoder runtime.Decoder, version runtime.GroupVersioner) runtime.Decoder {
+	return mendingDecoder{f.NegotiatedSerializer.DecoderToVersion(decoder, version)}
+}
+
+type mendingDecoder struct{ runtime.Decoder }
+
+func (d mendingDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+	object, kind, err := d.Decoder.Decode(data, defaults, into)
+	var raw map[string]any
+	if err == nil || json.Unmarshal(data, &raw) != nil {
+		return object, kind, err
+	}
+	items, _ := raw["items"].([]any)
+	for _, item := range append(items, raw) {
+		if buffer, ok := item.(map[string]any); ok {
+			mend(buffer)
+		}
+	}
+	if data, err = json.Marshal(raw); err != nil {
+		return nil, kind, err
+	}
+	if into != nil {
+		reflect.ValueOf(into).Elem().SetZero() // The first attempt filled it in part.
+	}
+	return d.Decoder.Decode(data, defaults, into)
+}
+
+// mend saturates a buffer's counts, and drops a status that cannot be read.
+func mend(buffer map[string]any) {
+	spec, _ := buffer["spec"].(map[string]any)
+	for _, field := range []string{"replicas", "percentage"} {
+		if count, _ := spec[field].(float64); count > math.MaxInt32 {
+			spec[field] = math.MaxInt32
+		}
+	}
+	if status, err := json.Marshal(buffer["status"]); err != nil || json.Unmarshal(status, &CapacityBufferStatus{}) != nil {
+		delete(buffer, "status")
+	}
+}
