@@ -1,0 +1,254 @@
+package suite
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/e2e/lab"
+	"github.com/headroom-operator/headroom/e2e/lab/proxy"
+	"github.com/headroom-operator/headroom/e2e/tools"
+)
+
+func pricedAt(price string) map[string]string {
+	return map[string]string{crds.AnnotationHourlyPrice: price}
+}
+
+func TestCLIStatusAndExplainFollowAPurchase(t *testing.T) {
+	f := Shared(t)
+	cli := f.CLI()
+	big := f.Group(lab.GroupSpec{Name: "big", Max: 5, Machine: HeldMachine("cpu=4,memory=16Gi,nvidia.com/gpu=4"), Annotations: pricedAt("2")})
+	f.Group(lab.GroupSpec{Name: "small", Max: 5, Machine: Machine("cpu=500m,memory=16Gi")})
+	web := f.BufferOf("web", 6, f.Shape("cpu=1,memory=1Gi,nvidia.com/gpu=1"))
+	big.AwaitSize(2)
+	big.Boot(1)
+	web.AwaitChunks(4, 6)
+	cli.OK("status", "-n", f.Namespace).Has(`^web +██████░░░░ +4/6 +WaitingForNodes +4 +4Gi +4 +2\.00$`, `^web: +4 of 6 ready`,
+		f.Pool+`-big +2 +0 +5 +2 +1 +2\.00 +- +-$`).Lacks("\x1b")
+	cli.OK("explain", "web", "-n", f.Namespace).Has(`-big +chosen for 2 chunks: its machines are on the way; its nodes hold 4 chunks`, `still starting`)
+
+	big.Boot(1)
+	web.AwaitChunks(6, 6)
+	nodes := big.AwaitNodes(2)
+	cli.OK("status", "-A").Has(`^` + f.Namespace + ` +web +█{10} +6/6 +RoomAvailable +6 +6Gi +6 +3\.00$`)
+	explained := cli.OK("explain", f.Namespace+"/web").Has(`^Count: +Asked for 6`, `^Cost/hour: +3\.00`, `^One chunk: +cpu 1, memory 1Gi, nvidia.com/gpu 1`,
+		f.Pool+`-small +a chunk needs 1 cpu`, nodes[0].Name+` +\d chunks$`, nodes[1].Name+` +it holds room of `+f.Namespace+`/web`)
+	t.Log(explained.Out)
+
+	var seen struct {
+		Source  string
+		Buffers []struct {
+			Name          string
+			Ready, Wanted int
+			Held          map[string]string
+		}
+	}
+	cli.OK("status", "-n", f.Namespace, "-o", "json").Decode(&seen)
+	if got := fmt.Sprint(seen); got != "{plan [{web 6 6 map[cpu:6 memory:6Gi nvidia.com/gpu:6]}]}" {
+		t.Errorf("the JSON holds %s", got)
+	}
+	cli.OK("explain", "capacitybuffer.autoscaling.x-k8s.io/web", "-n", f.Namespace, "-o", "YAML").Has(`^  hourlyCost: 3$`)
+	cli.Fails("explain", "wbe", "-n", f.Namespace).Has(`no buffer "wbe"`)
+	cli.Fails("status", "-o", "xml").Has("json or yaml")
+}
+
+func TestCLIExplainNamesThePodThatKeepsANode(t *testing.T) {
+	f := Shared(t)
+	group := f.Group(lab.GroupSpec{Max: 2, Machine: Machine("cpu=4,memory=16Gi")})
+	web := f.BufferOf("web", 1, f.Shape("cpu=1"))
+	web.AwaitAvailable()
+	pods := f.Pods(1, f.Shape("cpu=100m"))
+	f.AwaitRunning(pods...)
+	web.Update(Replicas(0))
+	web.AwaitChunks(0, 0)
+	node := group.AwaitNodes(1)[0].Name
+	f.CLI().OK("explain", "web", "-n", f.Namespace).Has(node + ` +it runs 1 pod, and Headroom evicts none \(` + f.Namespace + "/" + pods[0].Name)
+}
+
+func TestCLIServesATenantFromTheStatus(t *testing.T) {
+	f := Shared(t)
+	f.Node(Machine("cpu=2,memory=8Gi"))
+	f.BufferOf("web", 3, f.Shape("cpu=1")).AwaitChunks(2, 3)
+	f.Apply(`
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: tenant}
+rules: [{apiGroups: [autoscaling.x-k8s.io], resources: [capacitybuffers], verbs: [get, list]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: tenant}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: tenant}]`)
+	cli := f.CLI()
+	cli.Await([]string{"status", "--as", "tenant", "-n", f.Namespace}, `^web +█+░+ +2/3 `, "only what the buffers' status says")
+	cli.OK("explain", "web", "--as", "tenant", "-n", f.Namespace).Has(`^Count: +Asked for 3`)
+	cli.Fails("status", "-A", "--as", "tenant").Has("forbidden")
+	cli.Stdin = f.plannedBuffer("more", 1)
+	cli.Fails("plan", "-f", "-", "--as", "tenant", "-n", f.Namespace).Has("planning needs the operator's rights")
+}
+
+func TestCLIWatchPrintsEachChange(t *testing.T) {
+	f := Shared(t)
+	web := f.BufferOf("web", 2, f.Shape("cpu=1"))
+	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	defer cancel()
+	cmd := f.CLI().Command(ctx, "status", "-w", "-n", f.Namespace)
+	out, err := cmd.StdoutPipe()
+	f.Check(err)
+	f.Check(cmd.Start())
+	lines := bufio.NewScanner(out)
+	until := func(text string) {
+		for lines.Scan() {
+			if strings.Contains(lines.Text(), text) {
+				return
+			}
+		}
+		t.Fatalf("the watch ended without showing %q", text)
+	}
+	until(" 0/2 ")
+	f.Node(Machine("cpu=2,memory=8Gi"))
+	until(" 2/2 ")
+	web.Delete()
+	until("No buffers found")
+	f.Check(cmd.Process.Signal(os.Interrupt))
+	for lines.Scan() {
+	}
+	f.Check(cmd.Wait())
+}
+
+func TestCLIEscapesUsersText(t *testing.T) {
+	f := Shared(t)
+	f.BufferOf("web", 1, f.Shape("cpu=1"), Strategy("a\x1b[2J\u009b\u202e\x7f\nb"))
+	for _, args := range [][]string{{"status"}, {"explain", "web"}, {"status", "-o", "json"}, {"status", "-o", "yaml"}} {
+		f.CLI().OK(append(args, "-n", f.Namespace)...).Has("StrategyIgnored", `\[2J`).Lacks("[\x1b\u009b\u202e\x7f]")
+	}
+}
+
+func TestCLIGivesUpOnASilentServer(t *testing.T) {
+	f := Shared(t)
+	cli := f.CLI()
+	cli.Proxied().Hold(func(r proxy.Request) bool { return strings.HasSuffix(r.Path, "/nodes") })
+	cli.Fails("status", "--timeout", "1s").Has("gave up after 1s")
+}
+
+func TestCLIWorksAsAKubectlPlugin(t *testing.T) {
+	f := Shared(t)
+	f.BufferOf("web", 0, f.Shape("cpu=1"))
+	binary, err := lab.Binary()
+	f.Check(err)
+	kubectl, err := tools.Path(t.Context(), "kubectl", t.Logf)
+	f.Check(err)
+	dir := t.TempDir()
+	for _, name := range []string{"kubectl-headroom", "kubectl_complete-headroom"} {
+		f.Check(os.Symlink(binary, filepath.Join(dir, name)))
+	}
+	for want, args := range map[string][]string{
+		"BufferEmpty":                {"headroom", "-n", f.Namespace, "status"},
+		"kubectl headroom status -A": {"headroom", "status", "--help"},
+		"web\n":                      {"__complete", "headroom", "explain", "-n", f.Namespace, "w"},
+	} {
+		cmd := exec.CommandContext(t.Context(), kubectl, args...)
+		cmd.Env = append(cmd.Environ(), "PATH="+dir, "KUBECONFIG="+f.Kubeconfig, "KUBECACHEDIR="+dir)
+		out, err := cmd.CombinedOutput()
+		f.Check(err)
+		f.WantMentions(string(out), want)
+	}
+	f.CLI().OK("__complete", "status", "-n", f.Namespace).Has("^" + f.Namespace + "$")
+	f.CLI().OK("completion", "bash").Has("__complete")
+}
+
+// plannedBuffer returns the manifests of a buffer of one-CPU chunks in the test's pool.
+func (f *Fixture) plannedBuffer(name string, replicas int) string {
+	return fmt.Sprintf(`apiVersion: autoscaling.x-k8s.io/v1beta1
+kind: CapacityBuffer
+metadata: {name: %[1]s}
+spec: {podTemplateRef: {name: %[1]s}, replicas: %[2]d}
+---
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: %[1]s}
+template: %[3]s
+`, name, replicas, f.plannedPod())
+}
+
+func (f *Fixture) plannedPod() string {
+	shape := f.Shape("cpu=1")
+	shape.Labels = map[string]string{"app": "planned"}
+	encoded, err := json.Marshal(shape)
+	f.Check(err)
+	return string(encoded)
+}
+
+func TestCLIPlanWritesNothingAndForetellsTheOperator(t *testing.T) {
+	f := Shared(t)
+	group := f.Group(lab.GroupSpec{Max: 10, Machine: Machine("cpu=4,memory=16Gi"), Annotations: pricedAt("0.5")})
+	cli := f.CLI()
+	writes := cli.Proxied().Refuse(func(r proxy.Request) bool { return r.Method != http.MethodGet })
+	cli.Stdin = f.plannedBuffer("web", 10) + "---\n{apiVersion: v1, kind: Service, metadata: {name: web}}"
+	t.Log(cli.OK("plan", "-f", "-", "-n", f.Namespace).Has(`web +░{10} +0/10 `, `Would buy 3 machines, for 1\.50 an hour`, group.Spec.Name+` +3 +0 +3 +1\.50`, "Skipped Service/web").Out)
+	group.WantSizes(0)
+	if list, err := f.Buffers().List(t.Context(), metav1.ListOptions{}); err != nil || len(list.Items) > 0 {
+		t.Fatalf("after a plan there are buffers: %v, %v", list, err)
+	}
+
+	f.Apply(f.plannedBuffer("web", 10))
+	(&Buffer{Created: &crds.CapacityBuffer{ObjectMeta: metav1.ObjectMeta{Name: "web"}}, f: f}).AwaitAvailable()
+	group.WantSizes(0, 3)
+	cli.OK("plan", "-f", "-", "-n", f.Namespace).Has("10/10", "Would buy nothing")
+
+	cli.Stdin = f.plannedBuffer("web", 13)
+	cli.OK("plan", "-f", "-", "-n", f.Namespace).Has("12/13", "Would buy 1 machine,")
+	cli.Stdin += "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {requests.cpu: 5}}}"
+	cli.OK("plan", "-f", "-", "-n", f.Namespace).Has("5/5 +LimitedByQuotas", "Would buy nothing")
+
+	// Eight pods take the buffer's room, and 18 CPUs need five machines.
+	cli.Stdin = fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "shop"},
+		"spec": {"replicas": 8, "selector": {"matchLabels": {"app": "planned"}}, "template": %s}}`, f.plannedPod())
+	cli.OK("plan", "-f", "-", "-n", f.Namespace).Has("add 8 pods", "web .* 4/10 ", "Would buy 2 machines")
+	cli.OK("status", "-n", f.Namespace)
+	cli.OK("explain", "web", "-n", f.Namespace)
+	if writes.Hit() {
+		t.Error("a command that only looks sent a write")
+	}
+}
+
+// Other tests' commands would find the Deployment too.
+func TestCLITakesTheOperatorsSettingsFromItsDeployment(t *testing.T) {
+	f := Exclusive(t)
+	f.Node(Machine("cpu=8,memory=8Gi"))
+	f.BufferOf("web", 6, f.Shape("cpu=1"), Strategy("example.com/spare"))
+	t.Cleanup(func() {
+		f.Check(f.Kube.AppsV1().Deployments(f.Namespace).Delete(context.Background(), "headroom", metav1.DeleteOptions{}))
+	})
+	f.Apply(`
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: headroom, labels: {app.kubernetes.io/name: headroom}}
+spec:
+  replicas: 0
+  selector: {matchLabels: {a: b}}
+  template:
+    metadata: {labels: {a: b}}
+    spec:
+      containers:
+        - name: headroom
+          image: headroom
+          args: [run, --from-a-later-version=1, --strategy, example.com/spare=$(PROVIDER), --max-buffer-per-namespace=cpu=4]
+          env: [{name: PROVIDER, value: clusterapi}]`)
+	cli, args := f.CLI(), []string{"status", "-n", f.Namespace}
+	cli.OK(args...).Has(" 4/4 ", "says otherwise")
+	cli.OK(append(args, "--max-buffer-per-namespace", "cpu=5")...).Has(" 5/5 ")
+	cli.OK(append(args, "--strategy", "example.com/spare=none")...).Has("StrategyIgnored")
+	cli.OK(append(args, "--operator-namespace", "default")...).Has("StrategyIgnored", "default settings are assumed")
+}

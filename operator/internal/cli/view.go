@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/operator/internal/render"
+	"github.com/headroom-operator/headroom/pipeline"
+)
+
+// view is the output of status and explain.
+type view struct {
+	// Source is "plan", or "status" if only the buffers could be read.
+	Source string `json:"source"`
+	*pipeline.Report
+	Notes []string `json:"notes,omitempty"`
+}
+
+// viewer looks at some buffers through a plan or, failing the rights for that, through their status.
+type viewer struct {
+	*session
+	// inNamespace and named narrow the view, if set.
+	inNamespace, named string
+
+	buffers *crds.Client
+	planner *pipeline.Preview
+	// blinded is why there is no planner.
+	blinded error
+}
+
+// start must be followed by close, unless it fails.
+func (v *viewer) start(ctx context.Context) (err error) {
+	limited, cancel := v.limit(ctx)
+	defer cancel()
+	if err := v.open(limited); err != nil {
+		return err
+	}
+	if v.buffers, err = buffersOf(limited, v.blueprint.Workload); err != nil {
+		return err
+	}
+	v.planner = v.preview(ctx, v.buffers)
+	return nil
+}
+
+func (v *viewer) close() {
+	if v.planner != nil {
+		v.planner.Close()
+		v.planner = nil
+	}
+}
+
+func (v *viewer) look(ctx context.Context) (*view, error) {
+	ctx, cancel := v.limit(ctx)
+	defer cancel()
+	if v.planner == nil {
+		return v.fromStatus(ctx)
+	}
+	report, err := v.report(ctx, v.planner)
+	if blind(err) {
+		v.close()
+		v.blinded = err
+		return v.fromStatus(ctx)
+	} else if err != nil {
+		return nil, err
+	}
+	report.Buffers = slices.DeleteFunc(report.Buffers, func(b pipeline.BufferReport) bool {
+		return v.inNamespace != "" && b.Namespace != v.inNamespace || v.named != "" && b.Name != v.named
+	})
+	seen := &view{Source: "plan", Report: report, Notes: slices.Clone(v.notes)}
+	var differing []string
+	for _, b := range report.Buffers {
+		if b.Reported != nil {
+			differing = append(differing, b.Namespace+"/"+b.Name)
+		}
+	}
+	if len(differing) > 0 {
+		seen.Notes = append(seen.Notes, "This is worked out afresh, and the status of "+render.Some(differing)+
+			" says otherwise: the operator is catching up, is not running, or has other settings.")
+	}
+	return seen, nil
+}
+
+func (v *viewer) fromStatus(ctx context.Context) (*view, error) {
+	seen := &view{Source: "status", Report: &pipeline.Report{Buffers: []pipeline.BufferReport{}},
+		Notes: []string{fmt.Sprintf("This is only what the buffers' status says, because %v.", v.blinded)}}
+	client := v.buffers.Buffers(v.inNamespace)
+	if v.named != "" {
+		buffer, err := client.Get(ctx, v.named, metav1.GetOptions{})
+		if err != nil {
+			return nil, err
+		}
+		seen.Buffers = append(seen.Buffers, pipeline.ReportOfStatus(buffer))
+		return seen, nil
+	}
+	list, err := client.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	for i := range list.Items {
+		seen.Buffers = append(seen.Buffers, pipeline.ReportOfStatus(&list.Items[i]))
+	}
+	return seen, nil
+}

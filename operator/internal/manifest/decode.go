@@ -1,0 +1,189 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation"
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/headroom-operator/headroom/crds"
+)
+
+// kind is a kind that has a part in a plan.
+type kind struct {
+	// apiVersions has the current one first.
+	apiVersions []string
+	namespaced  bool
+	empty       func() metav1.Object
+}
+
+func kindOf[T any, PT interface {
+	*T
+	metav1.Object
+}](namespaced bool, apiVersions ...string) kind {
+	return kind{apiVersions, namespaced, func() metav1.Object { return PT(new(T)) }}
+}
+
+var kinds = map[string]kind{
+	crds.Kind:               kindOf[crds.CapacityBuffer](true, crds.Group+"/"+crds.Version, crds.Group+"/v1alpha1"),
+	"PodTemplate":           kindOf[corev1.PodTemplate](true, "v1"),
+	"Pod":                   kindOf[corev1.Pod](true, "v1"),
+	"ReplicationController": kindOf[corev1.ReplicationController](true, "v1"),
+	"LimitRange":            kindOf[corev1.LimitRange](true, "v1"),
+	"ResourceQuota":         kindOf[corev1.ResourceQuota](true, "v1"),
+	"PersistentVolumeClaim": kindOf[corev1.PersistentVolumeClaim](true, "v1"),
+	"Namespace":             kindOf[corev1.Namespace](false, "v1"),
+	"Deployment":            kindOf[appsv1.Deployment](true, "apps/v1"),
+	"ReplicaSet":            kindOf[appsv1.ReplicaSet](true, "apps/v1"),
+	"StatefulSet":           kindOf[appsv1.StatefulSet](true, "apps/v1"),
+	"DaemonSet":             kindOf[appsv1.DaemonSet](true, "apps/v1"),
+	"Job":                   kindOf[batchv1.Job](true, "batch/v1"),
+	"PriorityClass":         kindOf[schedulingv1.PriorityClass](false, "scheduling.k8s.io/v1"),
+	"RuntimeClass":          kindOf[nodev1.RuntimeClass](false, "node.k8s.io/v1"),
+	"StorageClass":          kindOf[storagev1.StorageClass](false, "storage.k8s.io/v1"),
+}
+
+func (r *reader) document(data []byte) error {
+	var value any
+	if len(data) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(data, &value); err != nil || value == nil {
+		return err
+	}
+	if err := vet(value, "", false, 0); err != nil {
+		return err
+	}
+	return r.value(value, &unstructured.Unstructured{})
+}
+
+// value takes in an object, or the items of a list.
+func (r *reader) value(value any, list *unstructured.Unstructured) error {
+	fields, ok := value.(map[string]any)
+	if !ok {
+		return errors.New("this is not a Kubernetes object: it needs apiVersion, kind and metadata")
+	}
+	object := &unstructured.Unstructured{Object: fields}
+	// The API server leaves the kind off the items of a typed list.
+	if object.GetKind() == "" && object.GetAPIVersion() == "" {
+		object.SetKind(strings.TrimSuffix(list.GetKind(), "List"))
+		object.SetAPIVersion(list.GetAPIVersion())
+	}
+	if object.GetKind() == "" || object.GetAPIVersion() == "" {
+		return errors.New("apiVersion and kind must both be set")
+	}
+	if items, ok := fields["items"].([]any); ok {
+		for i, item := range items {
+			if err := r.value(item, object); err != nil {
+				return fmt.Errorf("item %d: %w", i+1, err)
+			}
+		}
+		return nil
+	}
+	if err := r.object(object); err != nil {
+		return fmt.Errorf("%s %.80q: %w", object.GetKind(), object.GetName(), err)
+	}
+	return nil
+}
+
+func (r *reader) object(raw *unstructured.Unstructured) error {
+	k, known := kinds[raw.GetKind()]
+	if !known || !slices.Contains(k.apiVersions, raw.GetAPIVersion()) {
+		r.Skipped = append(r.Skipped, raw.GetKind()+"/"+raw.GetName())
+		return misspelt(raw)
+	}
+	delete(raw.Object, "status") // As on create.
+	data, err := json.Marshal(raw.Object)
+	if err != nil {
+		return err
+	}
+	object := k.empty()
+	unknown, err := strictjson.UnmarshalStrict(data, object)
+	if err = cmp.Or(err, errors.Join(unknown...)); err != nil {
+		return err
+	}
+	name, namespace := object.GetName(), cmp.Or(object.GetNamespace(), r.Namespace)
+	switch {
+	case len(validation.IsDNS1123Subdomain(name)) > 0:
+		return errors.New("metadata.name must be set, and be of lower-case letters, digits, '-' and '.'")
+	case !k.namespaced:
+		namespace = ""
+	case len(validation.IsDNS1123Label(namespace)) > 0:
+		return fmt.Errorf("the namespace %.80q must be of lower-case letters, digits and '-'", namespace)
+	case r.Enforce && namespace != r.Namespace:
+		return fmt.Errorf("its namespace is %s, and --namespace says %s: drop one of the two", namespace, r.Namespace)
+	}
+	object.SetNamespace(namespace)
+	object.SetDeletionTimestamp(nil)
+	if err := complete(object); err != nil {
+		return err
+	}
+	key := [3]string{raw.GetKind(), namespace, name}
+	if i, seen := r.index[key]; seen {
+		r.Objects[i] = object
+	} else {
+		r.index[key], r.Objects = len(r.Objects), append(r.Objects, object)
+	}
+	return nil
+}
+
+// misspelt returns an error if an object to be skipped was surely meant to be of one of our kinds.
+func misspelt(raw *unstructured.Unstructured) error {
+	given, _ := schema.ParseGroupVersion(strings.ToLower(strings.TrimSpace(raw.GetAPIVersion())))
+	for name, k := range kinds {
+		// Other projects have a Job or a StatefulSet too, in groups of their own.
+		ours := name == crds.Kind || !strings.Contains(given.Group, ".") || strings.HasPrefix(k.apiVersions[0], given.Group+"/")
+		if ours && strings.EqualFold(name, strings.TrimSpace(raw.GetKind())) {
+			return fmt.Errorf("the server would not know it: write apiVersion: %s and kind: %s", k.apiVersions[0], name)
+		}
+	}
+	return nil
+}
+
+var (
+	// quantityFields hold a quantity, or a map of them.
+	quantityFields = []string{"requests", "limits", "overhead", "podFixed", "hard", "max", "min", "default", "defaultRequest", "maxLimitRequestRatio", "sizeLimit", "divisor"}
+	// Parsing a quantity takes time and memory in proportion to its exponent.
+	wildQuantity = regexp.MustCompile(`^\s*[+-]?([0-9.]*[eE][+-]?0*[1-9][0-9]{2,}\s*$|[0-9.]{65})`)
+)
+
+// vet enforces the limits that decoding relies on.
+func vet(value any, field string, quantity bool, depth int) error {
+	if depth > maxDepth {
+		return fmt.Errorf("it is nested more than %d deep, which is the limit", maxDepth)
+	}
+	switch v := value.(type) {
+	case string:
+		if quantity && wildQuantity.MatchString(v) {
+			return fmt.Errorf("%.80s: %.80q is out of range: use at most 64 digits and an exponent below 100", field, v)
+		}
+	case []any:
+		for _, item := range v {
+			if err := vet(item, field, false, depth+1); err != nil {
+				return err
+			}
+		}
+	case map[string]any:
+		for key, item := range v {
+			if err := vet(item, key, quantity || slices.Contains(quantityFields, key), depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+// Package manifest reads files as kubectl does, and turns them into the objects
+// that the API server would store, as far as a plan depends on that.
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+const (
+	// maxBytes bounds all input together.
+	maxBytes = 32 << 20
+	// maxDepth bounds the nesting of an object, the lists around it included.
+	maxDepth = 100
+)
+
+// Source says what to read.
+type Source struct {
+	// Paths are files, directories, or "-" for Stdin.
+	Paths     []string
+	Recursive bool
+	Stdin     io.Reader
+	// Namespace is for objects that name none. With Enforce, none may name another.
+	Namespace string
+	Enforce   bool
+}
+
+// Set is what was read.
+type Set struct {
+	Objects []metav1.Object
+	// Skipped names the objects of kinds that have no part in a plan, as kind/name.
+	Skipped []string
+}
+
+type reader struct {
+	Source
+	Set
+	left int64
+	// index has the place in Objects by kind, namespace and name: as with kubectl apply, the last one wins.
+	index map[[3]string]int
+}
+
+// Read reads all of the source, or fails with the file and the document that is wrong.
+func Read(source Source) (*Set, error) {
+	r := &reader{Source: source, left: maxBytes, index: map[[3]string]int{}}
+	for _, path := range source.Paths {
+		if err := r.path(path); err != nil {
+			return nil, err
+		}
+	}
+	if len(r.Objects)+len(r.Skipped) == 0 {
+		return nil, fmt.Errorf("no objects in %s (of a directory, only .json, .yaml and .yml files are read)", strings.Join(source.Paths, ", "))
+	}
+	return &r.Set, nil
+}
+
+func (r *reader) path(root string) error {
+	if root == "-" {
+		return r.stream("standard input", r.Stdin)
+	}
+	if strings.HasPrefix(root, "http://") || strings.HasPrefix(root, "https://") {
+		return fmt.Errorf("%s: URLs are not read: download it, or pipe it to -f -", root)
+	}
+	info, err := os.Stat(root)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return r.file(root)
+	}
+	return fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", root, err)
+		case entry.IsDir() && path != "." && !r.Recursive:
+			return fs.SkipDir
+		case entry.IsDir() || !slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))):
+			return nil
+		default:
+			return r.file(filepath.Join(root, path))
+		}
+	})
+}
+
+func (r *reader) file(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return r.stream(path, file)
+}
+
+func (r *reader) stream(name string, in io.Reader) error {
+	data, err := io.ReadAll(io.LimitReader(in, r.left+1))
+	if err != nil {
+		return fmt.Errorf("read %s: %w", name, err)
+	}
+	if r.left -= int64(len(data)); r.left < 0 {
+		return fmt.Errorf("%s: the input is larger than %d MiB, which is the limit: pass only the buffers and what they refer to", name, maxBytes>>20)
+	}
+	text := transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	decoder := yaml.NewYAMLOrJSONDecoder(text, 4096)
+	for n := 1; ; n++ {
+		var document json.RawMessage
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = r.document(document)
+		}
+		if err != nil {
+			return fmt.Errorf("%s, document %d: %w", name, n, err)
+		}
+	}
+}

@@ -1,0 +1,162 @@
+package pipeline
+
+import (
+	"fmt"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/utils/ptr"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/pipeline/internal/admit"
+	"github.com/headroom-operator/headroom/pipeline/internal/result"
+	"github.com/headroom-operator/headroom/providers/fit"
+	"github.com/headroom-operator/headroom/providers/informer"
+)
+
+// maxPretendedPods bounds the pods that one call of Pretend may add.
+const maxPretendedPods = 20_000
+
+// pretence is one call of Pretend.
+type pretence struct {
+	*Pipeline
+	now metav1.Time
+	// later runs once all objects are in, since a pod's defaults may come after it in a file.
+	later []func() error
+	pods  int
+}
+
+// Pretend freezes the caches, which a report must have seen filled, and has later reports
+// plan as if the objects had been applied. It returns how many pods they add.
+// Call it once. The objects must have the API server's defaults, and are changed.
+func (v *Preview) Pretend(objects []metav1.Object) (pods int, err error) {
+	v.freeze() // Or an event could put the real object back.
+	w := &pretence{Pipeline: v.p, now: metav1.NewTime(v.p.env.Clock.Now())}
+	for _, object := range objects {
+		if err := w.apply(object); err != nil {
+			return 0, fmt.Errorf("%s: %w", object.GetName(), err)
+		}
+	}
+	for _, step := range w.later {
+		if err := step(); err != nil {
+			return 0, err
+		}
+	}
+	// No handler has seen any of this, so every buffer is worked out afresh.
+	for _, known := range w.board.Validated.All() {
+		w.board.Validated.Set(result.KeyOf(known.Buffer), nil)
+	}
+	return w.pods, nil
+}
+
+func (w *pretence) apply(object metav1.Object) error {
+	c := w.caches
+	object.SetUID(uuid.NewUUID())
+	object.SetCreationTimestamp(w.now)
+	switch o := object.(type) {
+	case *crds.CapacityBuffer:
+		return put(c.Buffers, o, func(live *crds.CapacityBuffer) { o.Status, o.Generation = live.Status, live.Generation })
+	case *corev1.PodTemplate:
+		return put(c.PodTemplates, o, nil)
+	case *appsv1.Deployment:
+		return putWorkload(w, c.Deployments, o, &o.Spec.Template, func(o *appsv1.Deployment) **int32 { return &o.Spec.Replicas })
+	case *appsv1.ReplicaSet:
+		return putWorkload(w, c.ReplicaSets, o, &o.Spec.Template, func(o *appsv1.ReplicaSet) **int32 { return &o.Spec.Replicas })
+	case *appsv1.StatefulSet:
+		return putWorkload(w, c.StatefulSets, o, &o.Spec.Template, func(o *appsv1.StatefulSet) **int32 { return &o.Spec.Replicas })
+	case *corev1.ReplicationController:
+		return putWorkload(w, c.ReplicationControllers, o, o.Spec.Template, func(o *corev1.ReplicationController) **int32 { return &o.Spec.Replicas })
+	case *batchv1.Job:
+		if c.Jobs.Get(o.Namespace, o.Name) == nil && !ptr.Deref(o.Spec.Suspend, false) {
+			atOnce := ptr.Deref(o.Spec.Parallelism, 1)
+			w.addPods(o, &o.Spec.Template, min(atOnce, ptr.Deref(o.Spec.Completions, atOnce)))
+		}
+		return put(c.Jobs, o, nil)
+	case *corev1.Pod:
+		if c.Pods.Get(o.Namespace, o.Name) == nil {
+			w.addPods(o, &corev1.PodTemplateSpec{ObjectMeta: o.ObjectMeta, Spec: o.Spec}, 1)
+		}
+		return nil
+	case *appsv1.DaemonSet:
+		w.later = append(w.later, func() error { w.actuate.Cluster.SetDaemon(o.UID, admit.DaemonShape(c, o)); return nil })
+		return put(c.DaemonSets, o, nil)
+	case *corev1.Namespace:
+		w.actuate.Cluster.SetNamespace(o.Name, o.Labels)
+		return put(c.Namespaces, o, nil)
+	case *corev1.LimitRange:
+		return put(c.LimitRanges, o, nil)
+	case *corev1.ResourceQuota:
+		return put(c.Quotas, o, func(live *corev1.ResourceQuota) { o.Status.Used = live.Status.Used })
+	case *corev1.PersistentVolumeClaim:
+		return put(c.Claims, o, func(live *corev1.PersistentVolumeClaim) { *o = *live }) // Its binding cannot change.
+	case *schedulingv1.PriorityClass:
+		return put(c.PriorityClasses, o, nil)
+	case *nodev1.RuntimeClass:
+		return put(c.RuntimeClasses, o, nil)
+	case *storagev1.StorageClass:
+		return put(c.StorageClasses, o, nil)
+	default:
+		return fmt.Errorf("a %T has no part in a plan", object)
+	}
+}
+
+type objectOf[T any] interface {
+	*T
+	metav1.Object
+}
+
+// put stores the object under the identity of the live one, if there is one; keep takes over more of that.
+func put[T any, PT objectOf[T]](cache *informer.Informer[T], object PT, keep func(live PT)) error {
+	if live := PT(cache.Get(object.GetNamespace(), object.GetName())); live != nil {
+		object.SetUID(live.GetUID())
+		object.SetCreationTimestamp(live.GetCreationTimestamp())
+		if keep != nil {
+			keep(live)
+		}
+	}
+	return cache.Pretend(object)
+}
+
+// putWorkload adds the pods that the workload grows by. As with kubectl apply, unset replicas stay as they are.
+func putWorkload[T any, PT objectOf[T]](w *pretence, cache *informer.Informer[T], object PT, template *corev1.PodTemplateSpec, replicas func(PT) **int32) error {
+	var had int32
+	err := put(cache, object, func(live PT) {
+		if had = ptr.Deref(*replicas(live), 1); *replicas(object) == nil {
+			*replicas(object) = &had
+		}
+	})
+	w.addPods(object, template, ptr.Deref(*replicas(object), 1)-had)
+	return err
+}
+
+// addPods adds pods that wait for room. The ledger alone gets them, not the cache.
+func (w *pretence) addPods(owner metav1.Object, template *corev1.PodTemplateSpec, count int32) {
+	if count <= 0 {
+		return
+	}
+	w.later = append(w.later, func() error {
+		if w.pods += int(count); w.pods > maxPretendedPods {
+			return fmt.Errorf("%s: the manifests add more than %d pods, which is the limit", owner.GetName(), maxPretendedPods)
+		}
+		pod, err := admit.Locally(w.caches, owner.GetNamespace(), template)
+		if err != nil {
+			return fmt.Errorf("the pods of %s would be refused: %w", owner.GetName(), err)
+		}
+		pod.CreationTimestamp = w.now
+		pod.Status.Conditions = []corev1.PodCondition{{
+			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, LastTransitionTime: w.now,
+		}}
+		for i := range int(count) {
+			pod.Name, pod.UID = owner.GetName()+"-"+strconv.Itoa(i), uuid.NewUUID()
+			w.actuate.Cluster.ReplacePod("", fit.NewPod(pod, w.env.Namespace))
+		}
+		return nil
+	})
+}

@@ -1,0 +1,116 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/headroom-operator/headroom/pipeline/internal/caches"
+	"github.com/headroom-operator/headroom/pipeline/internal/result"
+	"github.com/headroom-operator/headroom/providers/fit"
+)
+
+// previewPoll is how often a preview looks whether its caches have filled or failed.
+const previewPoll = 20 * time.Millisecond
+
+// Preview plans as the operator would, and writes nothing: it calls the stages
+// that only read, one after the other, and never status or a provider's Act. It
+// is not safe for concurrent use.
+type Preview struct {
+	p *Pipeline
+	// freeze stops the pipeline's caches where they are, and stop the providers'.
+	freeze, stop func()
+}
+
+// Preview starts the caches, in place of Watch and Work. Close the result.
+func (p *Pipeline) Preview(ctx context.Context) *Preview {
+	var providers []func(context.Context)
+	for _, provider := range p.actuate.Providers {
+		providers = append(providers, provider.Run)
+	}
+	p.actuate.Await(nil)
+	return &Preview{p: p, freeze: runAll(ctx, p.caches.Run), stop: runAll(ctx, providers...)}
+}
+
+func runAll(ctx context.Context, runs ...func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var wg sync.WaitGroup
+	for _, run := range runs {
+		wg.Go(func() { run(ctx) })
+	}
+	return func() {
+		cancel()
+		wg.Wait()
+	}
+}
+
+// Freeze has later reports see the pods, nodes and buffers as they are now. Node groups are still followed.
+func (v *Preview) Freeze() { v.freeze() }
+
+// Close ends all that the preview has started.
+func (v *Preview) Close() {
+	v.freeze()
+	v.stop()
+	v.p.drain()
+}
+
+// Report plans for the cluster as it is now. It waits for caches that are filling,
+// but fails at once on one that cannot be filled.
+func (v *Preview) Report(ctx context.Context) (*Report, error) {
+	for {
+		report, err := v.try(ctx)
+		if !errors.Is(err, caches.ErrFilling) {
+			return report, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("%w: %w", err, context.Cause(ctx))
+		case <-time.After(previewPoll):
+		}
+	}
+}
+
+func (v *Preview) try(ctx context.Context) (*Report, error) {
+	p := v.p
+	if err := p.Ready(); err != nil {
+		return nil, err
+	}
+	if err := v.translate(ctx); err != nil {
+		return nil, err
+	}
+	round := p.actuate.Plan(ctx, fit.Input{Now: p.env.Clock.Now(), Tidy: true, Explain: true})
+	if round.Err != nil {
+		return nil, round.Err
+	}
+	if round.Plan.TemplatesChanged {
+		p.translate.NodesChanged() // Counts of whole nodes depend on the groups' templates.
+		return nil, fmt.Errorf("node groups are %w", caches.ErrFilling)
+	}
+	return p.report(round)
+}
+
+// translate brings the board up to date with the caches.
+func (v *Preview) translate(ctx context.Context) error {
+	p, keys, namespaces := v.p, sets.New[result.Key](), sets.New[string]()
+	for _, buffer := range p.caches.Buffers.All() {
+		keys.Insert(result.KeyOf(buffer))
+	}
+	for _, known := range p.board.Validated.All() {
+		keys.Insert(result.KeyOf(known.Buffer))
+	}
+	var errs []error
+	for key := range keys {
+		namespaces.Insert(key.Namespace)
+		if known := p.board.Validated.Get(key); known == nil || known.Buffer != p.caches.Buffers.Get(key.Namespace, key.Name) {
+			errs = append(errs, p.validate.Sync(ctx, key), p.resolve.Sync(ctx, key))
+		}
+	}
+	for namespace := range namespaces {
+		errs = append(errs, p.translate.Sync(ctx, namespace))
+	}
+	return errors.Join(errs...)
+}
