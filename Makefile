@@ -11,7 +11,8 @@ endif
 
 # $(call tool,NAME) is shell text for the path of a pinned tool, fetched on first use.
 tool = "$$(go -C $(CURDIR)/e2e run ./cmd/tool $(1))"
-LAB_TOOLS := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl cluster-api
+HELM_CHART := operator/deploy/chart
+LAB_TOOLS := helm etcd kube-apiserver kube-scheduler kube-controller-manager kubectl cluster-api
 
 .DEFAULT_GOAL := help
 .PHONY: help build demo test test-unit test-lab test-e2e test-long lint generate check-generated tools clean
@@ -52,18 +53,56 @@ test-soak: build tools ## Run a short storm of faults
 soak: build tools ## Run the whole storm of faults; SEED=N gives another
 	cd e2e/soak && $(GO) test -count=1 -timeout=60m -v -full -seed=$(or $(SEED),1)
 
+.PHONY: image dist dev e2e-kind test-packages
+IMAGE_PLATFORMS ?= linux/amd64,linux/arm64
+image: ## Build the image, push it to KO_DOCKER_REPO and print its reference
+	@[ -n "$$KO_DOCKER_REPO" ] || { echo "Set KO_DOCKER_REPO to where the image goes, such as registry.example.com/headroom." >&2; exit 1; }
+	@VERSION='$(VERSION)' $(call tool,ko) build --bare --tags '$(VERSION)' --platform '$(IMAGE_PLATFORMS)' ./operator/cmd/headroom
+
+DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
+dist: ## Write an archive for each of DIST_PLATFORMS, the chart and their checksums to dist/
+	mkdir -p '$(DIST)' && rm -f '$(DIST)'/headroom*gz
+	stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && cp LICENSE "$$stage" && ln -s headroom "$$stage/kubectl-headroom" && \
+	for platform in $(DIST_PLATFORMS); do os=$${platform%/*} arch=$${platform#*/}; \
+	  GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o "$$stage/headroom" ./operator/cmd/headroom && \
+	  tar -czf '$(DIST)/headroom_$(VERSION)'_$${os}_$$arch.tar.gz -C "$$stage" headroom kubectl-headroom LICENSE || exit; \
+	done
+	$(call tool,helm) package $(HELM_CHART) --app-version '$(VERSION)' --destination '$(DIST)'
+	cd '$(DIST)' && $$(command -v sha256sum || echo shasum -a 256) headroom*gz > checksums.txt
+
+dev: ## Rebuild and redeploy to the current context on every save; PROFILE=jaeger adds a Jaeger
+	@command -v skaffold > /dev/null || { echo "make dev needs skaffold on the PATH." >&2; exit 1; }
+	skaffold dev --port-forward $(if $(PROFILE),--profile '$(PROFILE)')
+
+e2e-kind: ## Run the end-to-end suite on kind, with Headroom deployed from its image; needs Docker
+	@e2e/kind/run
+
+test-packages: build tools ## Check the image, the archives, go install and, if SKAFFOLD_BIN is set, skaffold.yaml
+	cd e2e/suite && go test -count=1 -timeout=2h -v -run '$(or $(RUN),Packaged)' -args -packages
+
 lint: ## Run go vet and golangci-lint on both modules
 	go vet ./...
 	go -C e2e vet ./...
 	$(call tool,golangci-lint) run
 	cd e2e && $(call tool,golangci-lint) run
 
-generate: ## Regenerate the deep-copy functions and the CRD
+generate: ## Regenerate the deep-copy functions, the CRD and the kustomize base
 	$(call tool,controller-gen) object paths=./crds/...
 	crd=$$($(call tool,controller-gen) crd paths=./crds/... output:crd:stdout) && printf '%s\n' "$$crd" > crds/capacitybuffers.yaml
+	cp crds/capacitybuffers.yaml $(HELM_CHART)/files/
+	@$(MAKE) --no-print-directory base
+
+# Blank lines are dropped because Helm's versions differ in them.
+.PHONY: base
+base:
+	helm=$(call tool,helm) && for part in rbac priorityclass policy deployment; do \
+	  text=$$("$$helm" template headroom $(HELM_CHART) --namespace headroom-system --set image=headroom --show-only templates/$$part.yaml) && \
+	  printf '%s\n' '# Written by `make generate` from the chart. DO NOT EDIT.' "$$text" | grep -v -e '^$$' -e '^# Source: ' > operator/deploy/$$part.yaml || exit; \
+	done
 
 check-generated: ## Fail if `make generate` or `go mod tidy` would change a file
-	@sums() { find crds -type f | sort | xargs cksum; }; before=$$(sums); \
+	@sums() { find crds operator/deploy -type f | sort | xargs cksum; }; before=$$(sums); \
 	$(MAKE) --no-print-directory generate && \
 	{ [ "$$before" = "$$(sums)" ] || { echo "Generated files were out of date: commit what 'make generate' wrote." >&2; exit 1; }; }
 	go mod tidy -diff

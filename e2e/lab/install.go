@@ -55,10 +55,17 @@ func (l *Lab) InstallBase(ctx context.Context) error {
 		return err
 	}
 	base = slices.DeleteFunc(base, func(object *unstructured.Unstructured) bool { return object.GetKind() == "Deployment" })
-	for i, cluster := range slices.Compact([]*Cluster{l.Cluster, l.Management}) {
+	for _, cluster := range slices.Compact([]*Cluster{l.Cluster, l.Management}) {
 		if err := cluster.Apply(ctx, base...); err != nil {
 			return err
 		}
+	}
+	return l.AdoptInstall(ctx)
+}
+
+// AdoptInstall lets StartOperator use the service account of an install that was made some other way.
+func (l *Lab) AdoptInstall(ctx context.Context) error {
+	for i, cluster := range slices.Compact([]*Cluster{l.Cluster, l.Management}) {
 		if err := cluster.writeOperatorKubeconfig(ctx, l.path(fmt.Sprintf("operator-%d.kubeconfig", i))); err != nil {
 			return err
 		}

@@ -22,6 +22,18 @@ var catalog = map[string]tool{
 		conda:  condaPackage{name: "golangci-lint", version: "2.12.2"},
 		source: goPackage{module: "golangci-lint", path: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint"},
 	},
+	"helm": {
+		conda:  condaPackage{name: "kubernetes-helm", version: "4.2.0"},
+		source: goPackage{module: "helm", path: "helm.sh/helm/v4/cmd/helm"},
+	},
+	"ko": {
+		conda:  condaPackage{name: "ko", version: "0.18.1"},
+		source: goPackage{module: "ko", path: "github.com/google/ko"},
+	},
+
+	// Prometheus's module replaces dependencies, so it cannot be built as one.
+	"prometheus": {conda: condaPackage{name: "prometheus", version: "2.34.0"}},
+	"promtool":   {conda: condaPackage{name: "prometheus", version: "2.34.0"}},
 }
 
 func kubernetes(condaName, command string) tool {

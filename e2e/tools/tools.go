@@ -7,6 +7,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -22,6 +23,9 @@ const (
 	// FromSourceEnv, when not empty, builds from source even where micromamba is installed.
 	FromSourceEnv = "HEADROOM_LAB_FROM_SOURCE"
 )
+
+// ErrUnavailable says that this machine has no way to get a tool.
+var ErrUnavailable = errors.New("has no build from source")
 
 // Logf receives progress lines. Nothing is logged for a tool that is cached.
 type Logf func(format string, args ...any)
@@ -45,7 +49,7 @@ func Path(ctx context.Context, name string, logf Logf) (string, error) {
 		logf("%v; falling back to a build from source", err)
 	}
 	if !buildable {
-		return "", fmt.Errorf("%s has no build from source: install micromamba, or put it in a directory named in %s", name, BinEnv)
+		return "", fmt.Errorf("%s %w: install micromamba, or put it in a directory named in %s", name, ErrUnavailable, BinEnv)
 	}
 	return t.source.build(ctx, name, logf)
 }

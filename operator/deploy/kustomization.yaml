@@ -4,4 +4,5 @@ resources:
   - namespace.yaml
   - rbac.yaml
   - priorityclass.yaml
+  - policy.yaml
   - deployment.yaml

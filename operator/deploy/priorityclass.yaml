@@ -1,3 +1,5 @@
+# Written by `make generate` from the chart. DO NOT EDIT.
+---
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass
 metadata:

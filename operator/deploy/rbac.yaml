@@ -1,13 +1,21 @@
+# Written by `make generate` from the chart. DO NOT EDIT.
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: headroom
   namespace: headroom-system
+  name: headroom
+  labels:
+    app.kubernetes.io/name: headroom
+    app.kubernetes.io/component: operator
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: headroom
+  labels:
+    app.kubernetes.io/name: headroom
+    app.kubernetes.io/component: operator
 rules:
   - apiGroups: [autoscaling.x-k8s.io]
     resources: [capacitybuffers]
@@ -63,6 +71,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: headroom
+  labels:
+    app.kubernetes.io/name: headroom
+    app.kubernetes.io/component: operator
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -75,8 +86,11 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: headroom
   namespace: headroom-system
+  name: headroom
+  labels:
+    app.kubernetes.io/name: headroom
+    app.kubernetes.io/component: operator
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -89,8 +103,11 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: headroom
   namespace: headroom-system
+  name: headroom
+  labels:
+    app.kubernetes.io/name: headroom
+    app.kubernetes.io/component: operator
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role

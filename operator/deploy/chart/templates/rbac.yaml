@@ -1,0 +1,121 @@
+{{- $clusterAPI := .Values.clusterAPI -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "headroom.metadata" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "headroom.clusterMetadata" . | nindent 2 }}
+rules:
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacitybuffers]
+    verbs: [get, list, watch]
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacitybuffers/status]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [podtemplates]
+    verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [""]
+    resources: [nodes, pods]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [limitranges, namespaces, persistentvolumeclaims, persistentvolumes, replicationcontrollers, resourcequotas]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments, replicasets, statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  {{- range .Values.scalableResources }}
+  - apiGroups: [{{ quote .apiGroup }}]
+    resources: [{{ quote .resource }}]
+    verbs: [list, watch]
+  - apiGroups: [{{ quote .apiGroup }}]
+    resources: [{{ .resource }}/scale]
+    verbs: [get]
+  {{- end }}
+  {{- if .Values.admissionDryRun }}
+  # RBAC cannot grant dry runs alone; the admission policy refuses the rest.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create]
+  {{- end }}
+  {{- if has "clusterapi" .Values.providers }}
+  # The clusterapi provider.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [patch]
+  {{- if not $clusterAPI.kubeconfigSecret.name }}
+  - apiGroups: [{{ $clusterAPI.group }}]
+    resources: [machinedeployments, machinepools, machines, machinesets]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [{{ $clusterAPI.group }}]
+    resources: [clusters]
+    verbs: [list, watch]
+  {{- with $clusterAPI.infrastructureGroups }}
+  - apiGroups: [{{ join ", " . }}]
+    resources: ["*"]
+    verbs: [list, watch]
+  {{- end }}
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch]
+  {{- end }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  {{- include "headroom.clusterMetadata" . | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ .Release.Name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ .Release.Name }}
+    namespace: {{ .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "headroom.metadata" . | nindent 2 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+  {{- if has "placeholder" .Values.providers }}
+  # The placeholder provider.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create, delete]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "headroom.metadata" . | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: {{ .Release.Name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ .Release.Name }}
+    namespace: {{ .Release.Namespace }}
