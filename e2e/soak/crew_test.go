@@ -12,6 +12,9 @@ import (
 	"github.com/headroom-operator/headroom/e2e/lab"
 )
 
+// spareEvery is how often the lone operator lives long enough to finish giving back.
+const spareEvery = 8
+
 // A crew is the operators and the blows that they take. The lone one runs without
 // an election, so that it is back at work soon after a kill; never beside the pair.
 type crew struct {
@@ -92,13 +95,17 @@ func (r *replica) signal(signal syscall.Signal) {
 func (c *crew) killAlone(ctx context.Context, times int) {
 	for ; times > 0 && ctx.Err() == nil; times-- {
 		switch chance := c.random.IntN(10); {
+		case times%spareEvery == 0: // Just after a decrement. On a slow machine, no random life would reach one.
+			c.lone.start(ctx)
+			c.lone.awaitReady(ctx)
+			c.await(ctx, "an operator that is left alone must finish giving back", c.nothingIsLeaving)
 		case chance < 2: // As it starts.
 			c.lone.start(ctx)
 			linger(ctx, c.random, 300*time.Millisecond)
-		case chance < 5: // At work; a long life reaches the last step of a give-back.
+		case chance < 5: // At work.
 			c.lone.start(ctx)
 			c.lone.awaitReady(ctx)
-			linger(ctx, c.random, 2*time.Second)
+			linger(ctx, c.random, 1500*time.Millisecond)
 		default: // Between a write and its reply.
 			landed := c.proxy.TrapWrite(1 + c.random.IntN(8))
 			c.lone.start(ctx)
@@ -106,7 +113,7 @@ func (c *crew) killAlone(ctx context.Context, times int) {
 			select {
 			case <-landed:
 				c.count("SIGKILLs between a write and its reply", 1)
-			case <-time.After(1500 * time.Millisecond):
+			case <-time.After(time.Second):
 			}
 			c.proxy.TrapWrite(0)
 		}

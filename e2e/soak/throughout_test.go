@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,6 +24,8 @@ import (
 type groupState struct {
 	replicas   int
 	generation int64
+	// leaving says that a give-back has begun, and has yet to lower the replicas.
+	leaving bool
 }
 
 func machineResource(kind lab.GroupKind) schema.GroupVersionResource {
@@ -114,13 +118,14 @@ func (p *pool) judge(spec lab.GroupSpec, object *unstructured.Unstructured) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	was, is := p.seen[spec.Name].replicas, replicasOf(object)
-	p.seen[spec.Name] = groupState{is, object.GetGeneration()}
+	state := object.GetAnnotations()[crds.AnnotationState]
+	p.seen[spec.Name] = groupState{is, object.GetGeneration(), strings.Contains(state, `"leaving"`) && !strings.Contains(state, `"paid"`)}
 	p.count("machines bought", max(is-was, 0))
 	p.count("machines given back", max(was-is, 0))
 
 	var size int
-	for _, state := range p.seen {
-		size += state.replicas
+	for _, group := range p.seen {
+		size += group.replicas
 	}
 	// Each watch lags by itself, so the most chunks may be seen beside the most pods.
 	peak := demand{max(p.peaks[0].chunks, p.peaks[1].chunks), max(p.peaks[0].pods, p.peaks[1].pods)}
@@ -148,6 +153,18 @@ func (p *pool) watchHasCaughtUp(ctx context.Context) error {
 		p.mu.Unlock()
 		if seen < live.GetGeneration() {
 			return fmt.Errorf("the watch has shown generation %d of %d", seen, live.GetGeneration())
+		}
+	}
+	return nil
+}
+
+func (s *storm) nothingIsLeaving(context.Context) error {
+	for _, p := range s.pools {
+		p.mu.Lock()
+		leaving := slices.ContainsFunc(slices.Collect(maps.Values(p.seen)), func(group groupState) bool { return group.leaving })
+		p.mu.Unlock()
+		if leaving {
+			return fmt.Errorf("%s is giving machines back", p.name)
 		}
 	}
 	return nil
