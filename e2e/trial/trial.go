@@ -47,7 +47,7 @@ type Case struct {
 	Features []string
 	// OrderMatters says that how many pods bind can depend on which node the scheduler picks for each.
 	OrderMatters bool
-	// Cautious says that the model counts a pod, for spread or across a zone, that the scheduler might preempt or overlook.
+	// Cautious says that the model heeds a pod that the scheduler might preempt or overlook.
 	Cautious bool
 
 	name string
@@ -118,6 +118,10 @@ func (c *Case) classify() {
 	c.Cautious = slices.ContainsFunc(c.Pods, func(pod *corev1.Pod) bool {
 		if pod.Spec.NodeName != "" && pod.Spec.PriorityClassName == "" {
 			return false
+		}
+		// The scheduler heeds a nominated pod's anti-affinity only if some other term is in play.
+		if pod.Spec.NodeName == "" && len(antiAffinity(&pod.Spec)) > 0 {
+			return true
 		}
 		return slices.ContainsFunc(beyondNode, func(s *metav1.LabelSelector) bool { return s.MatchLabels[roleKey] == pod.Labels[roleKey] }) ||
 			slices.ContainsFunc(antiAffinity(&pod.Spec), func(t corev1.PodAffinityTerm) bool { return t.TopologyKey == c.zoneKey() })
