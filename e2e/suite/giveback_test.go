@@ -180,7 +180,15 @@ func TestNothingGoesBackDuringARollout(t *testing.T) {
 	f.OutwaitGiveBack()
 	group.WantSizes(0, 1)
 
+	old := group.AwaitNodes(1)[0].Name
 	group.Boot(1)
+	f.Eventually(func(ctx context.Context) error {
+		nodes, err := group.Nodes(ctx)
+		if slices.ContainsFunc(nodes, func(node corev1.Node) bool { return node.Name == old }) {
+			return fmt.Errorf("the rollout has not removed the node %s", old)
+		}
+		return err
+	})
 	group.AwaitAtRest(0, 0)
 	group.WantSizes(0, 1, 0)
 }
