@@ -203,7 +203,9 @@ func TestAMisspeltSettingIsNamedAndTheBufferHoldsWhatItHas(t *testing.T) {
 
 		buffer.Update(Replicas(9), Annotation(crds.Prefix+"expries", "1h"))
 		buffer.AwaitSaying(crds.ConditionReadyForProvisioning, "headroom.sh/expries", "did you mean headroom.sh/expires?")
-		buffer.Update(func(b *crds.CapacityBuffer) { b.Annotations = map[string]string{crds.AnnotationSchedule: "{replica: 1}"} })
+		buffer.Update(func(b *crds.CapacityBuffer) {
+			b.Annotations = map[string]string{crds.AnnotationSchedule: "{replica: 1}"}
+		})
 		buffer.AwaitSaying(crds.ConditionReadyForProvisioning, crds.AnnotationSchedule, "did you mean replicas?")
 		awaitHolding(buffer, 2)
 
