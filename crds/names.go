@@ -57,6 +57,8 @@ const (
 	AnnotationSampledFrom = Prefix + "sampled-from"
 	// AnnotationDigest, on a managed PodTemplate or a placeholder, stands for what Headroom meant to write.
 	AnnotationDigest = Prefix + "digest"
+	// AnnotationRestoring, on the CRD, holds the UID of the one that it replaces until a migration has put every buffer back.
+	AnnotationRestoring = Prefix + "restoring"
 	// LabelBuffer, on a placeholder pod, holds the UID of its buffer.
 	LabelBuffer = Prefix + "buffer"
 )

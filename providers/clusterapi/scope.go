@@ -86,3 +86,6 @@ func (all scopes) namespaces() []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// Namespaces returns where the provider needs its rights; "" stands for everywhere.
+func (c *Config) Namespaces() []string { return scopes(c.Scopes).namespaces() }

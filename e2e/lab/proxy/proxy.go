@@ -144,3 +144,10 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	p.forward(w, r)
 }
+
+// Forget lets later requests through. Those that the rule holds stay held until their client goes.
+func (p *Proxy) Forget(rule *Rule) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.rules = slices.DeleteFunc(p.rules, func(r *Rule) bool { return r == rule })
+}

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -27,12 +28,15 @@ func Main(args []string) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), statusCommand(), explainCommand(), planCommand(), versionCommand())
+	root.AddCommand(runCommand(), statusCommand(), explainCommand(), planCommand(), doctorCommand(), migrateCommand(), cleanupCommand(), versionCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.SetArgs(asPlugin(root, args))
 	if err := root.ExecuteContext(ctx); err != nil {
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("%w (see --timeout)", err)
+		}
 		fmt.Fprint(os.Stderr, "Error: ")
 		for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
 			fmt.Fprintln(os.Stderr, render.Safe(strings.ReplaceAll(line, "\t", "  ")))

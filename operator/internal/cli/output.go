@@ -46,23 +46,23 @@ func (f *format) text(out io.Writer, value any, draw func(*render.Page)) (string
 		return "", err
 	}
 	if *f == "json" {
-		return escapeJSON(data, func(r rune) bool { return !unicode.IsPrint(r) }) + "\n", nil
+		return escapeJSON(data, `\u%04x`) + "\n", nil
 	}
-	// The YAML parser refuses raw control characters, and escapes for surrogate pairs too.
-	data, err = yaml.JSONToYAML([]byte(escapeJSON(data, func(r rune) bool { return !unicode.IsPrint(r) && r <= 0xffff })))
+	// The YAML writer would undo some escapes, so there they become part of the text.
+	data, err = yaml.JSONToYAML([]byte(escapeJSON(data, `\\u%04x`)))
 	return string(data), err
 }
 
 // escapeJSON escapes more than encoding/json does, which lets through controls that terminals obey.
-func escapeJSON(data []byte, escape func(rune) bool) string {
+func escapeJSON(data []byte, escape string) string {
 	var text strings.Builder
 	for _, r := range string(data) {
-		if r == '\n' || !escape(r) {
+		if r == '\n' || unicode.IsPrint(r) {
 			text.WriteRune(r)
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&text, `\u%04x`, unit)
+			fmt.Fprintf(&text, escape, unit)
 		}
 	}
 	return text.String()

@@ -73,7 +73,7 @@ func Find(ctx context.Context, kube kubernetes.Interface, namespace string) (*Op
 
 func (o *Operator) String() string { return o.Deployment.Namespace + "/" + o.Deployment.Name }
 
-// read returns nil for a Deployment without a container that runs the operator.
+// read returns nil for a Deployment that does not run this cluster's operator.
 func read(d *appsv1.Deployment) (*Operator, error) {
 	containers := d.Spec.Template.Spec.Containers
 	i := slices.IndexFunc(containers, func(c corev1.Container) bool { return slices.Contains(slices.Concat(c.Command, c.Args), "run") })
@@ -103,6 +103,9 @@ func read(d *appsv1.Deployment) (*Operator, error) {
 	o.flags.ParseErrorsAllowlist.UnknownFlags = true // The operator may be newer than this command.
 	if err := o.flags.Parse(args); err != nil {
 		return nil, fmt.Errorf("read the flags of the Deployment %s: %w", o, err)
+	}
+	if o.Options.Kubeconfig != "" {
+		return nil, nil // It runs here, for another cluster.
 	}
 	return o, nil
 }

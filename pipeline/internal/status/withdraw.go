@@ -25,7 +25,7 @@ func (s *Stage) withdraw(ctx context.Context, buffer *crds.CapacityBuffer) error
 			return fmt.Errorf("delete the managed PodTemplate: %w", err)
 		}
 	}
-	status, changed := withoutOurs(buffer)
+	status, changed := WithoutOurs(buffer)
 	if !changed {
 		return nil
 	}
@@ -36,8 +36,8 @@ func (s *Stage) withdraw(ctx context.Context, buffer *crds.CapacityBuffer) error
 	return err
 }
 
-// withoutOurs leaves whatever the next controller has written already.
-func withoutOurs(buffer *crds.CapacityBuffer) (status crds.CapacityBufferStatus, changed bool) {
+// WithoutOurs leaves whatever the next controller has written already.
+func WithoutOurs(buffer *crds.CapacityBuffer) (status crds.CapacityBufferStatus, changed bool) {
 	status = *buffer.Status.DeepCopy()
 	for _, entry := range buffer.ManagedFields {
 		var owned fieldSet

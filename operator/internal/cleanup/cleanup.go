@@ -1,0 +1,150 @@
+// Package cleanup finds what an uninstalled Headroom has left on a cluster. It
+// changes no group's size, and leaves whatever somebody else has set.
+package cleanup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/operator/internal/connect"
+	"github.com/headroom-operator/headroom/operator/internal/installation"
+	"github.com/headroom-operator/headroom/operator/internal/steps"
+	"github.com/headroom-operator/headroom/pipeline"
+	"github.com/headroom-operator/headroom/providers/clusterapi"
+	"github.com/headroom-operator/headroom/providers/fit"
+)
+
+// Plan returns the steps that take it all off, and changes nothing. namespace is Headroom's own.
+func Plan(ctx context.Context, bp *connect.Blueprint, namespace string) ([]steps.Step, error) {
+	kube := bp.Workload.Kube
+	if leader, err := installation.Leader(ctx, kube, namespace, time.Now()); err != nil {
+		return nil, err
+	} else if leader != "" {
+		return nil, fmt.Errorf("an operator is running and would put it all back (%s): uninstall it first", leader)
+	}
+	nodes, err := kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("list nodes: %w", err)
+	}
+	cluster := fit.NewCluster()
+	for i := range nodes.Items {
+		cluster.SetNode(&nodes.Items[i])
+	}
+	config := bp.ClusterAPI
+	config.Dynamic, config.Server = bp.Management.Dynamic, bp.Management.Config.Host
+	config.Discovery = discovery.ToDiscoveryInterfaceWithContext(bp.Management.Kube.Discovery())
+	leftovers, err := clusterapi.Leftovers(ctx, config, cluster)
+	if err != nil {
+		return nil, err
+	}
+	var plan []steps.Step
+	for _, leftover := range leftovers {
+		plan = append(plan, unannotate(bp.Management.Dynamic, leftover))
+	}
+	for _, node := range nodes.Items {
+		if marks, _ := nodeMarks(&node); len(marks) > 0 {
+			plan = append(plan, unmarkNode(kube.CoreV1().Nodes(), node.Name, marks))
+		}
+	}
+	pods, err := placeholders(ctx, bp.Workload, namespace)
+	if err != nil {
+		return nil, err
+	}
+	written, err := onBuffers(ctx, bp.Workload)
+	return slices.Concat(plan, pods, written), err
+}
+
+func placeholders(ctx context.Context, c *connect.Cluster, namespace string) (plan []steps.Step, err error) {
+	client := c.Kube.CoreV1().Pods(namespace)
+	pods, err := client.List(ctx, metav1.ListOptions{LabelSelector: crds.LabelBuffer})
+	if err != nil {
+		return nil, fmt.Errorf("list placeholders: %w", err)
+	}
+	for _, pod := range pods.Items {
+		if pod.DeletionTimestamp == nil {
+			plan = append(plan, deletion("the placeholder", &pod, client.Delete))
+		}
+	}
+	return plan, nil
+}
+
+func deletion(what string, object metav1.Object, remove func(context.Context, string, metav1.DeleteOptions) error) steps.Step {
+	return steps.Step{What: fmt.Sprintf("Delete %s %s/%s", what, object.GetNamespace(), object.GetName()), Do: func(ctx context.Context) error {
+		return unlessGone(remove(ctx, object.GetName(), *metav1.NewPreconditionDeleteOptions(string(object.GetUID()))))
+	}}
+}
+
+func unlessGone(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// onBuffers withdraws our status, and then deletes the managed PodTemplates that it names.
+func onBuffers(ctx context.Context, c *connect.Cluster) (plan []steps.Step, err error) {
+	// A template that a spec refers to is the user's, whoever made it.
+	referred := map[[2]string]bool{}
+	switch served, err := crds.ServedVersion(ctx, c.Kube.Discovery()); {
+	case errors.Is(err, crds.ErrNotInstalled) || errors.Is(err, crds.ErrClusterScoped):
+	case err != nil:
+		return nil, err
+	default:
+		client, err := crds.NewClientForVersion(c.Config, served)
+		if err != nil {
+			return nil, err
+		}
+		buffers, err := client.Buffers("").List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, fmt.Errorf("list buffers: %w", err)
+		}
+		for _, buffer := range buffers.Items {
+			if ref := buffer.Spec.PodTemplateRef; ref != nil {
+				referred[[2]string{buffer.Namespace, ref.Name}] = true
+			}
+			if _, ours := pipeline.WithdrawnStatus(&buffer); ours {
+				plan = append(plan, withdrawal(client, buffer.Namespace, buffer.Name))
+			}
+		}
+	}
+	templates, err := c.Kube.CoreV1().PodTemplates("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("list PodTemplates: %w", err)
+	}
+	for _, t := range templates.Items {
+		if managed(&t) && !referred[[2]string{t.Namespace, t.Name}] {
+			plan = append(plan, deletion("the managed PodTemplate", &t, c.Kube.CoreV1().PodTemplates(t.Namespace).Delete))
+		}
+	}
+	return plan, nil
+}
+
+func managed(template *corev1.PodTemplate) bool {
+	owner := metav1.GetControllerOfNoCopy(template)
+	return owner != nil && owner.Kind == crds.Kind && template.Annotations[crds.AnnotationDigest] != ""
+}
+
+func withdrawal(buffers *crds.Client, namespace, name string) steps.Step {
+	client := buffers.Buffers(namespace)
+	return steps.Step{What: fmt.Sprintf("Remove Headroom's status from the buffer %s/%s", namespace, name), Do: func(ctx context.Context) error {
+		return unlessGone(retry.RetryOnConflict(retry.DefaultRetry, func() error {
+			buffer, err := client.Get(ctx, name, metav1.GetOptions{})
+			if err != nil {
+				return err
+			}
+			buffer.Status, _ = pipeline.WithdrawnStatus(buffer)
+			_, err = client.UpdateStatus(ctx, buffer, metav1.UpdateOptions{FieldManager: crds.FieldManager})
+			return err
+		}))
+	}}
+}

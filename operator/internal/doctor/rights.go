@@ -1,0 +1,74 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/operator/internal/installation"
+)
+
+func (e *Exam) uses(provider string) bool { return slices.Contains(e.Strategies.InUse(), provider) }
+
+// needed returns the rights without which the operator, with its settings, fails.
+func (e *Exam) needed() (rights []installation.Right) {
+	need := func(verbs, group, resources, namespace string) {
+		rights = append(rights, installation.Right{Verbs: verbs, Group: group, Resources: resources, Namespace: namespace})
+	}
+	const read = "list watch"
+	need(read, crds.Group, crds.Resource, "")
+	need("update", crds.Group, crds.Resource+"/status", "")
+	need(read+" create update delete", "", "podtemplates", "")
+	need(read, "", "nodes pods limitranges namespaces persistentvolumeclaims persistentvolumes replicationcontrollers resourcequotas", "")
+	need(read, "apps", "daemonsets deployments replicasets statefulsets", "")
+	need(read, "batch", "jobs", "")
+	need(read, "node.k8s.io", "runtimeclasses", "")
+	need(read, "scheduling.k8s.io", "priorityclasses", "")
+	need(read, "storage.k8s.io", "storageclasses", "")
+	need("create patch", "", "events", "")
+	if e.Operator == nil || e.Operator.Options.LeaderElect {
+		need("get create update", "coordination.k8s.io", "leases", e.Namespace)
+	}
+	if e.Behaviour.AdmissionDryRun {
+		need("create", "", "pods", "")
+	}
+	if e.uses("placeholder") {
+		need("create delete", "", "pods", e.Namespace)
+	}
+	if e.uses("clusterapi") {
+		need("get patch", "", "nodes", "")
+	}
+	if e.uses("clusterapi") && !e.Elsewhere {
+		for _, namespace := range e.ClusterAPI.Namespaces() {
+			need(read+" get patch", e.ClusterAPI.Group, "machinedeployments machinesets machines", namespace)
+			need(read, e.ClusterAPI.Group, "clusters", namespace)
+		}
+	}
+	return rights
+}
+
+func (e *Exam) checkRights(ctx context.Context) {
+	const check = "rights"
+	account := e.account()
+	name := "the service account " + account.Namespace + "/" + account.Name
+	if _, err := e.Workload.Kube.CoreV1().ServiceAccounts(account.Namespace).Get(ctx, account.Name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		e.found(Failure, check, name+" does not exist", "install Headroom, or name its namespace with --operator-namespace")
+		return
+	}
+	missing, err := installation.Missing(ctx, e.Workload.Kube, account, e.needed())
+	if err != nil {
+		e.unchecked(check, err)
+		return
+	}
+	for _, right := range missing {
+		e.found(Failure, check, name+" may not "+right, "grant that, as Headroom's install does")
+	}
+	if len(missing) == 0 && e.Elsewhere {
+		e.found(OK, check, name+" has all that it needs in this cluster; the management cluster's rights are not checked", "")
+	} else if len(missing) == 0 {
+		e.found(OK, check, name+" has all that it needs", "")
+	}
+}
