@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/kubernetes/scheme"
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/headroom-operator/headroom/crds"
@@ -142,7 +143,7 @@ func (r *reader) object(raw *unstructured.Unstructured) error {
 	return nil
 }
 
-// misspelt returns an error if an object to be skipped was surely meant to be of one of our kinds.
+// misspelt returns an error if an object to be skipped is of a kind that cannot exist.
 func misspelt(raw *unstructured.Unstructured) error {
 	given, _ := schema.ParseGroupVersion(strings.ToLower(strings.TrimSpace(raw.GetAPIVersion())))
 	for name, k := range kinds {
@@ -151,6 +152,10 @@ func misspelt(raw *unstructured.Unstructured) error {
 		if ours && strings.EqualFold(name, strings.TrimSpace(raw.GetKind())) {
 			return fmt.Errorf("the server would not know it: write apiVersion: %s and kind: %s", k.apiVersions[0], name)
 		}
+	}
+	builtIn := slices.Contains([]string{"", "apps", "batch"}, given.Group)
+	if builtIn && !scheme.Scheme.Recognizes(raw.GroupVersionKind()) || len(validation.IsDNS1035Label(strings.ToLower(raw.GetKind()))) > 0 {
+		return fmt.Errorf("there is no such kind in %.80q: check the spelling of both", raw.GetAPIVersion())
 	}
 	return nil
 }

@@ -3,7 +3,6 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -112,8 +111,12 @@ func (r *reader) stream(name string, in io.Reader) error {
 	if r.left -= int64(len(data)); r.left < 0 {
 		return fmt.Errorf("%s: the input is larger than %d MiB, which is the limit: pass only the buffers and what they refer to", name, maxBytes>>20)
 	}
-	text := transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	decoder := yaml.NewYAMLOrJSONDecoder(text, 4096)
+	if data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err != nil {
+		return fmt.Errorf("read %s: %w", name, err)
+	}
+	// A lone CR ends a line in YAML, but the decoder would miss a "---" after one and drop the rest.
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096)
 	for n := 1; ; n++ {
 		var document json.RawMessage
 		err := decoder.Decode(&document)
