@@ -56,11 +56,7 @@ func (g bufferGauges) observe(o metric.Observer, b BufferSample) {
 	o.ObserveInt64(g.asked, b.Asked, labels)
 	o.ObserveInt64(g.wanted, b.Wanted, labels)
 	o.ObserveInt64(g.ready, b.Ready, labels)
-	var available int64
-	if b.Available {
-		available = 1
-	}
-	o.ObserveInt64(g.available, available, labels, with("reason", b.Reason))
+	o.ObserveInt64(g.available, oneIf(b.Available), labels, with("reason", b.Reason))
 	for resource, amount := range b.Idle {
 		o.ObserveFloat64(g.idle, amount, labels, with("resource", resource))
 	}

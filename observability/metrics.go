@@ -10,13 +10,19 @@ import (
 	"go.opentelemetry.io/otel/metric/noop"
 )
 
+// The outcomes of a pod's start.
+const (
+	startedInBuffer = "in_buffer"
+	startedLate     = "waited"
+)
+
 // Metrics records what Headroom does.
 type Metrics struct {
 	meter metric.Meter
 
 	bought, gaveBack, failures, podStarts, retries, panics metric.Int64Counter
 	queueWait, queueWork, refill                           metric.Float64Histogram
-	queueDepth                                             metric.Int64ObservableGauge
+	queueDepth, leading                                    metric.Int64ObservableGauge
 	buffers                                                bufferGauges
 }
 
@@ -72,7 +78,12 @@ func newMetrics(meter metric.Meter) (*Metrics, error) {
 		queueWork:  i.seconds("headroom.queue.work", "Time spent working on a key.", quick...),
 		refill:     i.seconds("headroom.refill.duration", "Time from a buffer falling short to being whole.", 1, 5, 15, 30, 60, 120, 180, 300, 600, 1200),
 		queueDepth: i.gauge("headroom.queue.depth", "Keys waiting in a queue."),
+		leading:    i.gauge("headroom.leading", "1 on the replica that leads and has made a plan, else 0."),
 		buffers:    newBufferGauges(i),
+	}
+	// A series that first appears as 1 has no increase, so those that are known start at 0.
+	for _, outcome := range [...]string{startedInBuffer, startedLate} {
+		m.podStarts.Add(context.Background(), 0, with("outcome", outcome))
 	}
 	return m, i.err
 }
@@ -102,9 +113,9 @@ func (m *Metrics) BackedOff(ctx context.Context, group, reason string) {
 
 // PodStarted counts a pod that was bound at once in a buffer's room, or only after waiting.
 func (m *Metrics) PodStarted(ctx context.Context, waited bool) {
-	outcome := "in_buffer"
+	outcome := startedInBuffer
 	if waited {
-		outcome = "waited"
+		outcome = startedLate
 	}
 	m.podStarts.Add(ctx, 1, with("outcome", outcome))
 }
@@ -126,9 +137,26 @@ func (m *Metrics) Worked(ctx context.Context, queue string, waited, worked time.
 
 // ObserveQueue reports a queue's depth whenever metrics are read.
 func (m *Metrics) ObserveQueue(queue string, depth func() int) {
+	m.retries.Add(context.Background(), 0, with("queue", queue))
+	m.panics.Add(context.Background(), 0, with("queue", queue))
 	// Registering fails only for an instrument of another meter.
 	_, _ = m.meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
 		o.ObserveInt64(m.queueDepth, int64(depth()), with("queue", queue))
 		return nil
 	}, m.queueDepth)
+}
+
+// ObserveLeading reports whether this replica is at work whenever metrics are read.
+func (m *Metrics) ObserveLeading(leading func() bool) {
+	_, _ = m.meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+		o.ObserveInt64(m.leading, oneIf(leading()))
+		return nil
+	}, m.leading)
+}
+
+func oneIf(condition bool) int64 {
+	if condition {
+		return 1
+	}
+	return 0
 }

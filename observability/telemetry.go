@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -14,6 +17,7 @@ import (
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"golang.org/x/time/rate"
 )
 
 // Telemetry owns the process's trace and metric pipelines.
@@ -29,9 +33,14 @@ type Telemetry struct {
 // connection: metrics are only served, and spans are not recorded.
 func Setup(ctx context.Context, version string) (*Telemetry, error) {
 	log := Log(ctx).WithName("otel")
-	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Error(err, "Telemetry failed") }))
+	// A collector that is down fails every export, which must not drown the log.
+	sometimes := &rate.Sometimes{Interval: time.Minute}
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { sometimes.Do(func() { log.Error(err, "Telemetry failed") }) }))
 
+	// Without an instance, a collector takes the replicas' series for one.
+	host, _ := os.Hostname()
 	service, err := resource.New(ctx,
+		resource.WithAttributes(attribute.String("service.instance.id", host)),
 		resource.WithAttributes(attribute.String("service.name", "headroom"), attribute.String("service.version", version)),
 		resource.WithTelemetrySDK(), resource.WithFromEnv())
 	if err != nil {
@@ -53,7 +62,8 @@ func (t *Telemetry) setupTraces(ctx context.Context, service *resource.Resource)
 		return err
 	}
 	// The batcher drops spans when it is full, so a slow collector holds up nothing.
-	provider := sdktrace.NewTracerProvider(sdktrace.WithResource(service), sdktrace.WithBatcher(exporter))
+	batcher := sdktrace.NewBatchSpanProcessor(exporter)
+	provider := sdktrace.NewTracerProvider(sdktrace.WithResource(service), sdktrace.WithSpanProcessor(withoutIdleTurns{batcher}))
 	otel.SetTracerProvider(provider)
 	otel.SetTextMapPropagator(propagation.TraceContext{})
 	t.closers = append(t.closers, provider.Shutdown)
@@ -83,9 +93,12 @@ func (t *Telemetry) setupMetrics(ctx context.Context, service *resource.Resource
 
 // Shutdown sends what is still buffered, for as long as ctx allows.
 func (t *Telemetry) Shutdown(ctx context.Context) error {
-	var errs []error
-	for _, closer := range t.closers {
-		errs = append(errs, closer(ctx))
+	// Side by side, so that one signal's dead collector does not use up the other's time.
+	errs := make([]error, len(t.closers))
+	var wg sync.WaitGroup
+	for i, closer := range t.closers {
+		wg.Go(func() { errs[i] = closer(ctx) })
 	}
+	wg.Wait()
 	return errors.Join(errs...)
 }

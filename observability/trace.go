@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/metric/noop"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 )
 
@@ -41,6 +42,19 @@ func EndSpan(span trace.Span, err error) {
 	span.End()
 }
 
+// ProviderSpan starts the name of the span of a provider's turn.
+const ProviderSpan = "provider "
+
+// withoutIdleTurns drops the turns that no change caused and that did nothing. Every
+// plan gives each provider one, so they would be most of what a search finds.
+type withoutIdleTurns struct{ sdktrace.SpanProcessor }
+
+func (p withoutIdleTurns) OnEnd(span sdktrace.ReadOnlySpan) {
+	if !strings.HasPrefix(span.Name(), ProviderSpan) || span.Parent().IsValid() || span.ChildSpanCount() > 0 || span.Status().Code == codes.Error {
+		p.SpanProcessor.OnEnd(span)
+	}
+}
+
 func withTraceID(ctx context.Context, log logr.Logger) logr.Logger {
 	if span := trace.SpanContextFromContext(ctx); span.IsValid() {
 		return log.WithValues("trace_id", span.TraceID().String())
@@ -58,13 +72,19 @@ func TraceAPICalls(next http.RoundTripper) http.RoundTripper {
 	)
 }
 
+// apiRoots holds how many segments each root has before the resource.
+var apiRoots = map[string]int{"api": 2, "apis": 3}
+
 // resourceOf reduces an API path to its resource and subresource, so that span names stay few.
 func resourceOf(path string) string {
+	// A proxy may put a prefix before the root, and a namespace may be named like one.
 	var rest []string
-	if _, after, ok := strings.Cut(path, "/api/"); ok && !strings.HasPrefix(path, "/apis/") {
-		rest = strings.Split(after, "/")[1:]
-	} else if _, after, ok := strings.Cut(path, "/apis/"); ok && strings.Count(after, "/") > 1 {
-		rest = strings.Split(after, "/")[2:]
+	parts := strings.Split(path, "/")
+	for i, part := range parts {
+		if skip, isRoot := apiRoots[part]; isRoot {
+			rest = parts[min(i+skip, len(parts)):]
+			break
+		}
 	}
 	if len(rest) > 2 && rest[0] == "namespaces" {
 		rest = rest[2:]

@@ -105,6 +105,7 @@ func New(config Config) *Pipeline {
 	p.translate.Watch()
 	p.actuate.Watch(p.translate.PodChanged, p.translate.NodesChanged)
 	env.Metrics.ObserveBuffers(p.sample)
+	env.Metrics.ObserveLeading(p.actuate.Settled)
 	return p
 }
 

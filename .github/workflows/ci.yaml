@@ -34,4 +34,5 @@ jobs:
         with:
           path: ~/.cache/headroom/tools
           key: tools-${{ matrix.name }}-${{ hashFiles('e2e/tools/catalog.go', 'e2e/tools/*/go.mod') }}
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends promtool
       - run: ${{ matrix.command }}

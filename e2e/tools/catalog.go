@@ -1,12 +1,12 @@
 package tools
 
-// A tool is a program and the places it can come from. It needs at least one.
+// A tool is a program and the places it can come from. One with neither is looked for on the PATH.
 type tool struct {
 	conda  condaPackage
 	source goPackage
 }
 
-// catalog pins every tool. A Go package's version is the one in its module's
+// catalog pins the tools. A Go package's version is the one in its module's
 // go.mod, in a folder beside this file.
 var catalog = map[string]tool{
 	"kube-apiserver":          kubernetes("kubernetes-server", "kube-apiserver"),
@@ -33,7 +33,8 @@ var catalog = map[string]tool{
 
 	// Prometheus's module replaces dependencies, so it cannot be built as one.
 	"prometheus": {conda: condaPackage{name: "prometheus", version: "2.34.0"}},
-	"promtool":   {conda: condaPackage{name: "prometheus", version: "2.34.0"}},
+	// conda-forge's package lacks it; Debian's has it.
+	"promtool": {},
 }
 
 func kubernetes(condaName, command string) tool {

@@ -49,7 +49,10 @@ func Path(ctx context.Context, name string, logf Logf) (string, error) {
 		logf("%v; falling back to a build from source", err)
 	}
 	if !buildable {
-		return "", fmt.Errorf("%s %w: install micromamba, or put it in a directory named in %s", name, ErrUnavailable, BinEnv)
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+		return "", fmt.Errorf("%s %w: put it on the PATH, or in a directory named in %s", name, ErrUnavailable, BinEnv)
 	}
 	return t.source.build(ctx, name, logf)
 }

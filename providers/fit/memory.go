@@ -93,6 +93,12 @@ func (r *run) recall() {
 				}
 			}
 		}
+		if c.demand != nil {
+			// The room was held up to now, however long ago the last plan was.
+			for n := range c.before {
+				n.heldAt = r.Now
+			}
+		}
 		c.reserve(1)
 	}
 	if r.memory.spots == nil {

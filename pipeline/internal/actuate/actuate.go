@@ -151,7 +151,7 @@ func (s *Stage) pace(start time.Time, tidied bool, recheck time.Time) {
 
 // Act lets a provider carry out its latest turn.
 func (s *Stage) Act(ctx context.Context, provider string) error {
-	trace.SpanFromContext(ctx).SetName("provider " + provider)
+	trace.SpanFromContext(ctx).SetName(observability.ProviderSpan + provider)
 	stored, _ := s.turns.Load(provider)
 	latest, _ := stored.(turn)
 	return latest.survey.Act(ctx, latest.plan)
