@@ -7,4 +7,4 @@ builds:
     env: [CGO_ENABLED=0]
     ldflags:
       - -s -w
-      - -X github.com/headroom-operator/headroom/operator/internal/version.Version={{ .Env.VERSION }}
+      - -X github.com/headroom-operator/headroom/operator/internal/version.Version={{ index .Env "VERSION" }}

@@ -78,8 +78,8 @@ dev: ## Rebuild and redeploy to the current context on every save; PROFILE=jaege
 e2e-kind: ## Run the end-to-end suite on kind, with Headroom deployed from its image; needs Docker
 	@e2e/kind/run
 
-test-packages: build tools ## Check the image, the archives, go install and, if SKAFFOLD_BIN is set, skaffold.yaml
-	cd e2e/suite && go test -count=1 -timeout=2h -v -run '$(or $(RUN),Packaged)' -args -packages
+test-packages: tools ## Check the image, the archives, go install and, if SKAFFOLD_BIN is set, skaffold.yaml
+	cd e2e/packaging && go test -count=1 -timeout=2h -v -run '$(RUN)' -args -packages
 
 lint: ## Run go vet and golangci-lint on both modules
 	go vet ./...

@@ -1,9 +1,12 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
+	"net"
+	"os"
 	"path/filepath"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +26,9 @@ const (
 	// ClusterName is the name of the Cluster that stands for the workload cluster.
 	ClusterName = "lab"
 )
+
+// webhookHost is the IP address at which the API server reaches this machine.
+func webhookHost() string { return cmp.Or(os.Getenv("HEADROOM_LAB_HOST"), "127.0.0.1") }
 
 func (l *Lab) startClusterAPI(ctx context.Context) error {
 	if err := l.Management.Apply(ctx, sim.CRDs()...); err != nil {
@@ -49,7 +55,7 @@ func (l *Lab) startClusterAPIManager(ctx context.Context) error {
 		return err
 	}
 	l.options.Logf("installing Cluster API's CRDs and webhooks")
-	manifests, err := l.clusterAPIManifests(ctx, "https://"+webhook.Address())
+	manifests, err := l.clusterAPIManifests(ctx, "https://"+net.JoinHostPort(webhookHost(), webhook.String()))
 	if err != nil {
 		return err
 	}

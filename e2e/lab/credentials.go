@@ -3,6 +3,7 @@ package lab
 import (
 	"crypto/rand"
 	"errors"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -26,7 +27,7 @@ type credentials struct {
 }
 
 func newCredentials(dir string) (credentials, error) {
-	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", []net.IP{net.ParseIP(webhookHost())}, nil)
 	if err != nil {
 		return credentials{}, err
 	}

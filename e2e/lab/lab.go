@@ -33,7 +33,7 @@ type Options struct {
 
 	// Kubeconfig names an existing cluster to use instead of starting a control
 	// plane. If it lacks Cluster API, its API server must be able to reach the
-	// lab's manager on this machine's loopback interface.
+	// lab's manager, on loopback or at the IP address in HEADROOM_LAB_HOST.
 	Kubeconfig string
 
 	// Logf receives progress lines. It may be nil.

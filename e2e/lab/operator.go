@@ -43,6 +43,8 @@ type Operator struct {
 	lab     *Lab
 	command process.Command
 	noWait  bool
+	// undeploy is set for an operator that runs in a pod.
+	undeploy func() error
 }
 
 // Binary returns the path of the built operator.
@@ -110,7 +112,9 @@ func (o *Operator) Restart(ctx context.Context) error {
 // that does not end in status 0, or if the log shows a data race or a panic.
 func (o *Operator) Stop() error {
 	var err error
-	if !o.Exited() {
+	if o.undeploy != nil {
+		err = o.undeploy()
+	} else if !o.Exited() {
 		if err = o.Process.Stop(operatorGrace); err != nil {
 			err = fmt.Errorf("stop the operator: %w\n%s", err, o.Tail(20))
 		}

@@ -20,6 +20,9 @@ import (
 // KubeconfigEnv names an existing cluster to test on, in place of a new one.
 const KubeconfigEnv = "HEADROOM_E2E_KUBECONFIG"
 
+// imageEnv names an image to deploy the shared operator from, on a cluster that can run it.
+const imageEnv = "HEADROOM_E2E_IMAGE"
+
 // defaultParallelism is well above the number of cores, since tests mostly wait.
 const defaultParallelism = "8"
 
@@ -88,7 +91,9 @@ func closeLab(l *lab.Lab, failed bool, logf func(string, ...any)) {
 func sharedOperator(ctx context.Context) (_ *lab.Operator, err error) {
 	shared.mu.Lock()
 	defer shared.mu.Unlock()
-	if shared.operator == nil {
+	if image := os.Getenv(imageEnv); shared.operator == nil && image != "" {
+		shared.operator, err = shared.lab.DeployOperator(ctx, image, operatorArgs)
+	} else if shared.operator == nil {
 		shared.operator, err = shared.lab.StartOperator(ctx, lab.OperatorOptions{Args: operatorArgs})
 	}
 	return shared.operator, err
