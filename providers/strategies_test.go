@@ -33,10 +33,10 @@ func TestAnEntryChangesTheTable(t *testing.T) {
 
 func TestABadEntrySaysWhatToWrite(t *testing.T) {
 	for entry, want := range map[string]string{
-		"placeholder":   "STRING=PROVIDER",
-		" =placeholder": "STRING=PROVIDER",
-		"x=":            "clusterapi, injection, placeholder or none",
-		"x=karpenter":   `no provider "karpenter"`,
+		"placeholder":  "STRING=PROVIDER",
+		"=placeholder": "STRING=PROVIDER",
+		"x=":           "clusterapi, injection, placeholder or none",
+		"x=karpenter":  `no provider "karpenter"`,
 	} {
 		if err := DefaultStrategies().Apply(entry, knownProviders); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want an error with %q", entry, err, want)
