@@ -100,17 +100,17 @@ func TestOneBrokenGroupHidesNoOther(t *testing.T) {
 func TestBackOffsDoubleUpToTheirMaximum(t *testing.T) {
 	w := newWorld(t, optedIn("g"))
 	w.chunks = 1
-	for _, minutes := range []time.Duration{5, 10, 20, 30, 30} {
+	for _, length := range []time.Duration{5 * time.Minute, 10 * time.Minute, 20 * time.Minute, 30 * time.Minute, 30 * time.Minute} {
 		w.mustSettle()
 		w.wantSize("g", 1, 1)
 		w.clock.Step(w.config.ProvisionTimeout)
 		w.mustSettle()
 		w.wantSize("g", 0, 0)
-		if got := w.set("g").books.state.Backoff.Until.Sub(w.clock.Now()); got != minutes*time.Minute {
-			t.Fatalf("the back-off lasts %s, want %d minutes", got, minutes)
+		if got := w.set("g").books.state.Backoff.Until.Sub(w.clock.Now()); got != length {
+			t.Fatalf("the back-off lasts %s, want %s", got, length)
 		}
 		clear(w.memos) // A restart.
-		w.wait(minutes*time.Minute - time.Second)
+		w.wait(length - time.Second)
 		w.wantSize("g", 0, 0)
 		w.clock.Step(time.Second)
 	}

@@ -86,12 +86,13 @@ func (p *provider) connect(ctx context.Context, current *caches) (*caches, error
 	}
 	current.stop()
 	next, last := &connection{err: err}, p.api.connection.Load()
-	if err == nil {
+	switch {
+	case err == nil:
 		observability.Log(ctx).Info("Discovered Cluster API", "kinds", found.String())
 		next.caches = p.startCaches(ctx, found)
-	} else if last != nil && last.err != nil && last.err.Error() == err.Error() {
+	case last != nil && last.err != nil && last.err.Error() == err.Error():
 		return nil, err
-	} else {
+	default:
 		observability.Log(ctx).Info("Cluster API is not available", "cause", err.Error())
 	}
 	p.api.connection.Store(next)

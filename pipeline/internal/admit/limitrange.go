@@ -33,9 +33,10 @@ func checkLimitRanges(pod *corev1.Pod, ranges []*corev1.LimitRange) error {
 	for _, limitRange := range ranges {
 		for _, item := range limitRange.Spec.Limits {
 			var subjects []corev1.Container
-			if item.Type == corev1.LimitTypeContainer {
+			switch item.Type {
+			case corev1.LimitTypeContainer:
 				subjects = slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)
-			} else if item.Type == corev1.LimitTypePod {
+			case corev1.LimitTypePod:
 				subjects = []corev1.Container{{Name: "the pod", Resources: corev1.ResourceRequirements{
 					Requests: resourcehelper.PodRequests(pod, options), Limits: resourcehelper.PodLimits(pod, options),
 				}}}
