@@ -143,7 +143,7 @@ func (p *Pipeline) Watch(ctx context.Context) {
 	for _, provider := range p.actuate.Providers {
 		wg.Go(func() { provider.Run(ctx) })
 	}
-	p.caches.Run(ctx)
+	p.caches.Run(ctx, p.env.Metrics)
 	wg.Wait()
 }
 

@@ -33,7 +33,7 @@ func (p *Pipeline) Preview(ctx context.Context) *Preview {
 		providers = append(providers, provider.Run)
 	}
 	p.actuate.Await(nil)
-	return &Preview{p: p, freeze: runAll(ctx, p.caches.Run), stop: runAll(ctx, providers...)}
+	return &Preview{p: p, freeze: runAll(ctx, func(ctx context.Context) { p.caches.Run(ctx, p.env.Metrics) }), stop: runAll(ctx, providers...)}
 }
 
 func runAll(ctx context.Context, runs ...func(context.Context)) (stop func()) {

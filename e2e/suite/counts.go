@@ -99,7 +99,7 @@ func (f *Fixture) Quota(name, hard string, scopes ...corev1.ResourceQuotaScope) 
 // KubectlHere runs kubectl in the test's namespace, and returns what it prints.
 func (f *Fixture) KubectlHere(args ...string) string {
 	f.T.Helper()
-	output, err := f.Lab.Kubectl(f.T.Context(), append([]string{"--namespace", f.Namespace}, args...)...)
+	output, err := f.Kubectl(f.T.Context(), append([]string{"--namespace", f.Namespace}, args...)...)
 	f.Check(err)
 	return output
 }

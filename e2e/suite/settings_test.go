@@ -201,8 +201,8 @@ func TestAMisspeltSettingIsNamedAndTheBufferHoldsWhatItHas(t *testing.T) {
 		buffer := f.BufferOf("web", 2, f.Shape("cpu=1"), strategy)
 		awaitHolding(buffer, 2)
 
-		buffer.Update(Replicas(9), Annotation(crds.Prefix+"expries", "1h"))
-		buffer.AwaitSaying(crds.ConditionReadyForProvisioning, "headroom.sh/expries", "did you mean headroom.sh/expires?")
+		buffer.Update(Replicas(9), Annotation(crds.Prefix+"expirs", "1h"))
+		buffer.AwaitSaying(crds.ConditionReadyForProvisioning, "headroom.sh/expirs", "did you mean headroom.sh/expires?")
 		buffer.Update(func(b *crds.CapacityBuffer) {
 			b.Annotations = map[string]string{crds.AnnotationSchedule: "{replica: 1}"}
 		})

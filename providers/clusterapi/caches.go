@@ -70,7 +70,7 @@ func watchKind[T any](ctx context.Context, p *provider, c *caches, kind string, 
 			p.replan()
 		})
 		c.all, informers = append(c.all, watched{kind, i}), append(informers, i)
-		c.running.Go(func() { i.Run(ctx) })
+		c.running.Go(func() { i.Run(ctx, p.Metrics) })
 	}
 	return informers
 }

@@ -116,7 +116,7 @@ func (p *provider) watchDefinitions(ctx context.Context) {
 		definitions := informer.New(resource.GroupResource().String(), informer.Named(client, strings.ToLower(kind)+"s."+p.config.Group),
 			func(u *unstructured.Unstructured) *metav1.ObjectMeta { return new(identityOf(u)) })
 		definitions.OnChange(func(_, _ *metav1.ObjectMeta) { p.api.rediscover() })
-		wg.Go(func() { definitions.Run(ctx) })
+		wg.Go(func() { definitions.Run(ctx, p.Metrics) })
 	}
 	wg.Wait()
 }

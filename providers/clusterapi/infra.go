@@ -107,6 +107,6 @@ func (p *provider) watchInfra(ctx context.Context, key infraKey, w *infraWatch) 
 		p.replan()
 	})
 	w.templates.Store(templates)
-	templates.Run(ctx)
+	templates.Run(ctx, p.Metrics)
 	return context.Cause(ctx)
 }

@@ -29,6 +29,9 @@ type Informer[T any] struct {
 	name   string
 	shared cache.SharedIndexInformer
 
+	// contain keeps a panic over one object from ending the process. Run sets it.
+	contain func(work func() error) error
+
 	mu       sync.Mutex
 	err      error
 	onState  func()
@@ -59,10 +62,12 @@ func New[T any, O any, PO interface {
 	// These fail only on an informer that has started.
 	_ = i.shared.SetWatchErrorHandler(func(*cache.Reflector, error) {}) // report has logged it.
 	_ = i.shared.SetTransform(func(object any) (any, error) {
-		if full, ok := object.(PO); ok {
-			return slim(full), nil
+		full, ok := object.(PO)
+		if !ok {
+			return object, nil // Slimmed already.
 		}
-		return object, nil // Slimmed already.
+		err := i.contain(func() error { object = slim(full); return nil })
+		return object, err
 	})
 	return i
 }
@@ -110,9 +115,12 @@ func (i *Informer[T]) OnState(notify func()) {
 	i.onState = notify
 }
 
-// OnChange has handle called for each change, after the cache shows it. before
+// OnChange has handler called for each change, after the cache shows it. before
 // is nil for a new object and after for a deleted one. Call it before Run.
-func (i *Informer[T]) OnChange(handle func(before, after *T)) {
+func (i *Informer[T]) OnChange(handler func(before, after *T)) {
+	handle := func(before, after *T) {
+		_ = i.contain(func() error { handler(before, after); return nil }) // It has been logged and counted.
+	}
 	// Adding a handler fails only on an informer that has stopped.
 	registration, _ := i.shared.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    func(object any) { handle(nil, as[T](object)) },
@@ -129,8 +137,9 @@ func (i *Informer[T]) OnChange(handle func(before, after *T)) {
 	i.handlers = append(i.handlers, registration)
 }
 
-// Run keeps the cache until ctx ends.
-func (i *Informer[T]) Run(ctx context.Context) {
+// Run keeps the cache until ctx ends. Panics are counted in metrics.
+func (i *Informer[T]) Run(ctx context.Context, metrics *observability.Metrics) {
+	i.contain = func(work func() error) error { return metrics.Contain(ctx, "watch "+i.name, work) }
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	wg.Go(func() {

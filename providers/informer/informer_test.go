@@ -14,6 +14,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/headroom-operator/headroom/observability"
 )
 
 // server is a source that cannot stream lists, as older API servers cannot.
@@ -61,7 +63,7 @@ func withoutData(full *corev1.ConfigMap) *corev1.ConfigMap {
 
 func start(t *testing.T, i *Informer[corev1.ConfigMap]) {
 	t.Helper()
-	go i.Run(t.Context())
+	go i.Run(t.Context(), observability.NoMetrics())
 	synctest.Wait()
 }
 
@@ -127,6 +129,34 @@ func TestNamedAsksForOneObject(t *testing.T) {
 		start(t, New("configmaps", Named(s, "a"), withoutData))
 		if got, want := slices.Compact(s.selectors), []string{"metadata.name=a"}; !slices.Equal(got, want) {
 			t.Errorf("field selectors %q, want %q", got, want)
+		}
+	})
+}
+
+func TestAPanicOverOneObjectSparesTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{}
+		i := New("configmaps", s, func(full *corev1.ConfigMap) *corev1.ConfigMap {
+			if full.Name == "breaks-slimming" {
+				panic("no")
+			}
+			return full
+		})
+		var handled []string
+		i.OnChange(func(_, after *corev1.ConfigMap) {
+			if after.Name == "breaks-handling" {
+				panic("no")
+			}
+			handled = append(handled, after.Name)
+		})
+		start(t, i)
+		s.change(func() {
+			s.watcher.Add(object("breaks-slimming", "11"))
+			s.watcher.Add(object("breaks-handling", "12"))
+			s.watcher.Add(object("sound", "13"))
+		})
+		if !slices.Equal(handled, []string{"sound"}) {
+			t.Errorf("handled %v, want the sound object", handled)
 		}
 	})
 }

@@ -52,7 +52,7 @@ func (p *provider) Traits() providers.Traits {
 	return providers.Traits{Strategy: crds.StrategyPlaceholderPods, Mode: fit.Pinned}
 }
 
-func (p *provider) Run(ctx context.Context) { p.classes.Run(ctx) }
+func (p *provider) Run(ctx context.Context) { p.classes.Run(ctx, p.Metrics) }
 
 // classProblem says why no placeholder may be made, or "". At any other priority
 // they would keep real pods out, or go unanswered by autoscalers.

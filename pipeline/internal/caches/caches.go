@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/observability"
 	"github.com/headroom-operator/headroom/providers/fit"
 	"github.com/headroom-operator/headroom/providers/informer"
 )
@@ -57,7 +58,7 @@ type Caches struct {
 
 type runner interface {
 	Name() string
-	Run(context.Context)
+	Run(context.Context, *observability.Metrics)
 	Synced() bool
 	WaitForSync(context.Context) bool
 	Err() error
@@ -148,10 +149,10 @@ func (c *Caches) ManagedTemplate(buffer *crds.CapacityBuffer) *corev1.PodTemplat
 }
 
 // Run keeps the caches until ctx ends.
-func (c *Caches) Run(ctx context.Context) {
+func (c *Caches) Run(ctx context.Context, metrics *observability.Metrics) {
 	var wg sync.WaitGroup
 	for _, i := range c.all {
-		wg.Go(func() { i.Run(ctx) })
+		wg.Go(func() { i.Run(ctx, metrics) })
 	}
 	wg.Wait()
 }

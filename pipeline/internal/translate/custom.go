@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/observability"
 	"github.com/headroom-operator/headroom/pipeline/internal/result"
 	"github.com/headroom-operator/headroom/pipeline/internal/spelling"
 	"github.com/headroom-operator/headroom/providers/informer"
@@ -124,7 +125,7 @@ func (j *job) startWatch(ctx context.Context, in input, resource schema.GroupVer
 			stage.changed(in, 0)
 		}
 	})
-	j.custom.start(lifetime, in, watch) //nolint:contextcheck // See lifetime.
+	j.custom.start(lifetime, in, watch, j.Metrics) //nolint:contextcheck // See lifetime.
 	select {
 	case <-settled:
 	case <-ctx.Done():
@@ -173,14 +174,14 @@ func (c *customKinds) get(in input) *customWatch {
 	return c.watches[in]
 }
 
-func (c *customKinds) start(ctx context.Context, in input, watch *customWatch) {
+func (c *customKinds) start(ctx context.Context, in input, watch *customWatch, metrics *observability.Metrics) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.watches == nil {
 		c.watches = map[input]*customWatch{}
 	}
 	c.watches[in] = watch
-	c.running.Go(func() { watch.objects.Run(ctx) })
+	c.running.Go(func() { watch.objects.Run(ctx, metrics) })
 }
 
 func (c *customKinds) stopWhere(unwanted func(input) bool) {
