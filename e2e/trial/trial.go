@@ -119,12 +119,12 @@ func (c *Case) classify() {
 		if pod.Spec.NodeName != "" && pod.Spec.PriorityClassName == "" {
 			return false
 		}
-		// The scheduler heeds a nominated pod's anti-affinity only if some other term is in play.
-		if pod.Spec.NodeName == "" && len(antiAffinity(&pod.Spec)) > 0 {
+		// The scheduler heeds a nominated pod's anti-affinity only if some other term is in play, and
+		// may or may not try again at once a pod that has preempted its way past anti-affinity.
+		if len(antiAffinity(&pod.Spec)) > 0 || pod.Spec.NodeName != "" && len(antiAffinity(&c.Shape.Spec)) > 1 {
 			return true
 		}
-		return slices.ContainsFunc(beyondNode, func(s *metav1.LabelSelector) bool { return s.MatchLabels[roleKey] == pod.Labels[roleKey] }) ||
-			slices.ContainsFunc(antiAffinity(&pod.Spec), func(t corev1.PodAffinityTerm) bool { return t.TopologyKey == c.zoneKey() })
+		return slices.ContainsFunc(beyondNode, func(s *metav1.LabelSelector) bool { return s.MatchLabels[roleKey] == pod.Labels[roleKey] })
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -114,25 +113,12 @@ func (b *Bench) burst(ctx context.Context, c *Case, count int) error {
 		for i := range count {
 			pod, err := b.follow(ctx, c, i)
 			if err == nil && pod.Spec.NodeName == "" {
-				err = errors.Join(fmt.Errorf("pod %s is not bound (nominated to %q): %s", pod.Name, pod.Status.NominatedNodeName, refusal(pod)), b.retry(ctx, pod))
+				err = fmt.Errorf("pod %s is not bound (nominated to %q): %s", pod.Name, pod.Status.NominatedNodeName, refusal(pod))
 			}
 			errs = append(errs, err)
 		}
 		return errors.Join(errs...)
 	})
-}
-
-// retry replaces a pod that has preempted and then been left waiting. The scheduler
-// can miss the victim's end, and looks again by itself only after five minutes.
-func (b *Bench) retry(ctx context.Context, pod *corev1.Pod) error {
-	if pod.Status.NominatedNodeName == "" || time.Since(pod.CreationTimestamp.Time) < patience/3 {
-		return nil
-	}
-	pods := b.cluster.Kube.CoreV1().Pods(pod.Namespace)
-	if err := pods.Delete(ctx, pod.Name, *metav1.NewRVDeletionPrecondition(pod.ResourceVersion)); err != nil {
-		return err
-	}
-	return create(ctx, pods, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Labels: pod.Labels}, Spec: pod.Spec})
 }
 
 // oneMore creates a pod beyond the count, and waits until the scheduler refuses it.

@@ -55,9 +55,12 @@ func (p *placer) countAntiAffinity(c *Cluster) {
 	}
 }
 
-// avoidPod keeps the shape out of a pod's domain. Preemption can clear one node, but no wider domain.
+// avoidPod keeps the shape out of a pod's domain. Preemption can clear one node, but no
+// wider domain; and the scheduler tries the preemptor again at once only if the victim
+// matches all of its anti-affinity terms. Otherwise it waits for five minutes.
 func (p *placer) avoidPod(key string, pod *Pod, n *Node) {
-	if key != corev1.LabelHostname || !p.displaces(pod.Shape) {
+	retried := len(p.antiAffinity) > 0 && !slices.ContainsFunc(p.antiAffinity, func(t term) bool { return !t.matches(pod.Shape, p.namespaces) })
+	if key != corev1.LabelHostname || !p.displaces(pod.Shape) || !retried {
 		p.avoiding(key).add(n, 1)
 	}
 }

@@ -85,6 +85,7 @@ func TestHowManyFit(t *testing.T) {
 			p.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].NamespaceSelector = metav1.SetAsLabelSelector(labels.Set{"team": "red"})
 		})}},
 		{name: "preemption clears a host", nodes: one(), pods: pods{web(on("a1"), priority(-11), apartFrom("web", host))}, shape: web(apartFrom("web", host)), want: 1},
+		{name: "preemption is not counted on to lift the victim's own term", nodes: one(), pods: pods{pod("db", "", on("a1"), priority(-11), apartFrom("web", host))}, shape: web(), want: 0},
 		{name: "preemption is not counted on to clear a zone", nodes: zones, pods: pods{pod("db", "", on("a1"), priority(-11))}, shape: web(apartFrom("db", zone)), want: 2},
 		{name: "affinity", nodes: zones, pods: pods{pod("db", "", on("a1"))}, shape: web(nearTo("db", zone)), want: 8},
 		{name: "affinity to nobody", nodes: zones, shape: web(nearTo("db", zone)), want: 0},

@@ -84,9 +84,13 @@ func (p *placer) reclaim(n *Node, free Resources) Resources {
 	return free
 }
 
+// portInUse is about pods; portTaken adds what the plan has placed.
+func (p *placer) portInUse(n *Node) bool {
+	return slices.ContainsFunc(n.notable, func(other *Shape) bool { return p.sharesPortWith(other) && !p.displaces(other) })
+}
+
 func (p *placer) portTaken(n *Node) bool {
-	return slices.ContainsFunc(n.notable, func(other *Shape) bool { return p.sharesPortWith(other) && !p.displaces(other) }) ||
-		slices.ContainsFunc(n.withPorts, func(c *claim) bool { return c.on[n] > 0 && p.sharesPortWith(c.Shape) })
+	return p.portInUse(n) || slices.ContainsFunc(n.withPorts, func(c *claim) bool { return c.on[n] > 0 && p.sharesPortWith(c.Shape) })
 }
 
 // allowance returns how many pods topology spread lets onto the node now.

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -111,6 +112,27 @@ func (v View) Anchored(shape *Shape) bool {
 		}
 	}
 	return false
+}
+
+// Barred returns, by topology key and sorted, the domains that other pods keep the
+// shape out of: by anti-affinity in either direction, or by a host port.
+func (v View) Barred(shape *Shape) map[string][]string {
+	p := &placer{Shape: shape, namespaces: v.c.namespaces}
+	p.countAntiAffinity(v.c)
+	if len(shape.ports) > 0 {
+		for _, n := range v.c.index.admitting(shape.rules) {
+			if p.portInUse(n) {
+				p.avoiding(corev1.LabelHostname).add(n, 1)
+			}
+		}
+	}
+	barred := map[string][]string{}
+	for _, t := range p.avoid {
+		if len(t.count) > 0 {
+			barred[t.key] = slices.Sorted(maps.Keys(t.count))
+		}
+	}
+	return barred
 }
 
 // matching yields the pods on known nodes that a term matches, each with its node.

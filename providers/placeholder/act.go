@@ -88,10 +88,10 @@ func (s *survey) create(ctx context.Context, h *holder, name string) bool {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
 	pods, options := s.Kube.CoreV1().Pods(s.Namespace), metav1.CreateOptions{FieldManager: crds.FieldManager}
-	_, err := pods.Create(ctx, h.blueprint.build(name, true), options)
+	_, err := pods.Create(ctx, h.blueprint.build(name, true, h.barred), options)
 	// Pod Security and policy engines answer alike, and both name the field.
 	if err != nil && h.blueprint.hasPorts() && strings.Contains(strings.ToLower(err.Error()), "hostport") {
-		_, err = pods.Create(ctx, h.blueprint.build(name, false), options)
+		_, err = pods.Create(ctx, h.blueprint.build(name, false, h.barred), options)
 	}
 	if apierrors.IsAlreadyExists(err) {
 		err = nil

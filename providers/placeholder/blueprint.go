@@ -28,8 +28,6 @@ type blueprint struct {
 	digest string
 	// stem starts their names.
 	stem string
-	// shape is that of the real pods.
-	shape *fit.Shape
 }
 
 // newBlueprint copies scheduling fields and nothing else: a tenant must not get
@@ -81,7 +79,7 @@ func (p *provider) newBlueprint(b *providers.Buffer, anchored bool) *blueprint {
 	digest := short(encoded)
 	pod.Labels[crds.AnnotationDigest] = digest
 	name := strings.ReplaceAll(b.Object.Namespace+"-"+b.Object.Name, ".", "-")
-	return &blueprint{pod: pod, digest: digest, shape: b.Shape, stem: name[:min(len(name), 40)] + "-" + digest}
+	return &blueprint{pod: pod, digest: digest, stem: name[:min(len(name), 40)] + "-" + digest}
 }
 
 func short(content []byte) string {
@@ -99,18 +97,14 @@ func (b *blueprint) name(number int) string { return fmt.Sprintf("%s-%d", b.stem
 func (b *blueprint) hasPorts() bool { return len(b.pod.Spec.Containers[0].Ports) > 0 }
 
 // build returns a placeholder. Without their ports, they still stand one to a
-// node, and apart from the real pods, as the ports would make them.
-func (b *blueprint) build(name string, withPorts bool) *corev1.Pod {
+// node, as the ports would make them.
+func (b *blueprint) build(name string, withPorts bool, avoid barred) *corev1.Pod {
 	pod := b.pod.DeepCopy()
 	pod.Name = name
+	avoid.applyTo(pod)
 	if b.hasPorts() && !withPorts {
 		pod.Spec.Containers[0].Ports, pod.Labels[labelWithoutPorts] = nil, "true"
 		repel(pod, corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: byLabel(crds.LabelBuffer, pod.Labels[crds.LabelBuffer])})
-		if len(b.shape.Labels) > 0 {
-			repel(pod, corev1.PodAffinityTerm{
-				TopologyKey: corev1.LabelHostname, Namespaces: []string{b.shape.Namespace}, LabelSelector: metav1.SetAsLabelSelector(b.shape.Labels),
-			})
-		}
 	}
 	return pod
 }

@@ -137,23 +137,23 @@ func describeTerms(t *testing.T, pod *corev1.Pod, terms []corev1.PodAffinityTerm
 	return words
 }
 
-func TestTermsAreKeptWhereOnePreemptionLiftsThem(t *testing.T) {
+func TestNoAntiAffinityOfAPlaceholderMatchesARealPod(t *testing.T) {
 	for name, c := range map[string]struct {
 		edit        podEdit
 		anchored    bool
 		near, apart []string
 	}{
-		"one to a host":             {edit: apart(host, "web"), apart: []string{host + " placeholders", host + " web"}},
-		"one to a zone":             {edit: apart(zone, "web"), apart: []string{zone + " placeholders", zone + " web"}},
-		"off the hosts of others":   {edit: apart(host, "db"), apart: []string{host + " db"}},
+		"one to a host":             {edit: apart(host, "web"), apart: []string{host + " placeholders"}},
+		"one to a zone":             {edit: apart(zone, "web"), apart: []string{zone + " placeholders"}},
+		"off the hosts of others":   {edit: apart(host, "db")},
 		"off the zones of others":   {edit: apart(zone, "db")},
 		"near others":               {edit: near("db"), near: []string{zone + " db"}},
 		"together, with a real pod": {edit: near("web"), anchored: true, near: []string{zone + " web"}},
 		"together, with none":       {edit: near("web"), near: []string{zone + " placeholders"}},
-		"a host port, not admitted": {edit: hostPort, apart: []string{host + " placeholders", host + " web"}},
+		"a host port, not admitted": {edit: hostPort, apart: []string{host + " placeholders"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			pod := blueprintOf(bufferOf(1, c.edit), c.anchored).build("name", false)
+			pod := blueprintOf(bufferOf(1, c.edit), c.anchored).build("name", false, nil)
 			affinity, antiAffinity := fit.RequiredTerms(&pod.Spec)
 			if got := describeTerms(t, pod, affinity); !slices.Equal(got, c.near) {
 				t.Errorf("near %q, want %q", got, c.near)
@@ -170,6 +170,6 @@ func TestBuffersWithTheSameTermKeepApartFromEachOther(t *testing.T) {
 	second.UID = "other"
 	_, terms := fit.RequiredTerms(&blueprintOf(first, false).pod.Spec)
 	if !selects(terms[0].LabelSelector, blueprintOf(second, false).pod.Labels) {
-		t.Error("a zone could hold a placeholder of each, and no one preemption would clear it")
+		t.Error("a zone could hold a placeholder of each, though it takes one real pod")
 	}
 }

@@ -36,6 +36,7 @@ type holder struct {
 	// buffer and blueprint are nil for placeholders that have outlived theirs.
 	buffer    *providers.Buffer
 	blueprint *blueprint
+	barred    barred
 	pods      []*fit.Pod
 	// stranded holds the pods that should make way for one on another node.
 	stranded map[types.UID]bool
@@ -60,7 +61,7 @@ func (p *provider) Survey(view fit.View, buffers []*providers.Buffer) providers.
 		if anchored := view.Anchored(b.Shape); m.template != b.Template || m.anchored != anchored {
 			m.blueprint, m.template, m.anchored = p.newBlueprint(b, anchored), b.Template, anchored
 		}
-		s.holders[b.UID] = &holder{buffer: b, blueprint: m.blueprint, refusal: m.refusal}
+		s.holders[b.UID] = &holder{buffer: b, blueprint: m.blueprint, barred: view.Barred(b.Shape), refusal: m.refusal}
 	}
 	for uid, pods := range view.Placeholders() {
 		h := s.holders[uid]
@@ -69,8 +70,9 @@ func (p *provider) Survey(view fit.View, buffers []*providers.Buffer) providers.
 			s.holders[uid] = h
 		}
 		h.pods, h.stranded = pods, map[types.UID]bool{}
+		avoiding := h.barred.digest()
 		for _, pod := range pods {
-			if pod.Bound && stranded(pod, view.Node(pod.Node), p.Clock.Now()) {
+			if node := view.Node(pod.Node); pod.Bound && stranded(pod, node, p.Clock.Now()) || h.barred.misplaces(pod, node, avoiding) {
 				h.stranded[pod.UID] = true
 			}
 			h.withoutPorts = h.withoutPorts || h.blueprint.made(pod) && pod.Shape.Labels[labelWithoutPorts] != ""

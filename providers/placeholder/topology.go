@@ -13,25 +13,20 @@ import (
 
 // translateTopology makes placeholders stand where the real pods could.
 //
-// They never carry the tenant's labels, so no real pod's term matches them. Their
-// own terms do bind real pods, and preemption clears only one node; so a term
-// against real pods is kept only where one preemption is sure to lift it.
+// They never carry the tenant's labels, and their anti-affinity matches only each
+// other, so nothing but their requests stands in a real pod's way. See barred for
+// how they keep away from real pods.
 func translateTopology(pod *corev1.Pod, from *corev1.PodSpec, shape *fit.Shape, anchored bool) {
 	affinity, antiAffinity := fit.RequiredTerms(from)
 	own := byLabel(crds.LabelBuffer, pod.Labels[crds.LabelBuffer])
 
 	for _, term := range antiAffinity {
-		term = inTenantNamespace(term, shape)
-		self := matchesSelf(term, shape)
-		if self {
+		if term = inTenantNamespace(term, shape); matchesSelf(term, shape) {
 			// Buffers with the same term share its label, so that a domain holds one placeholder of them all.
 			encoded, _ := term.Marshal() // Generated marshalers fail only on a short buffer.
 			key := crds.Prefix + "apart-" + short(encoded)
 			pod.Labels[key] = "true"
 			repel(pod, corev1.PodAffinityTerm{TopologyKey: term.TopologyKey, LabelSelector: byLabel(key, "true")})
-		}
-		if self || term.TopologyKey == corev1.LabelHostname {
-			repel(pod, term)
 		}
 	}
 
