@@ -46,7 +46,9 @@ func cleanUp(ctx context.Context, out io.Writer, s *session) error {
 	if s.machinesElsewhere() {
 		return errElsewhere
 	}
-	s.writes = s.writes && !(s.behaviourFlags.Changed("dry-run") && s.behaviour.DryRun)
+	if s.behaviourFlags.Changed("dry-run") && s.behaviour.DryRun {
+		s.writes = false
+	}
 	plan, err := cleanup.Plan(limited, s.blueprint, s.ownNamespace)
 	if err != nil {
 		return err
