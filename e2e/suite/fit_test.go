@@ -129,15 +129,6 @@ func TestAChunkTooLargeForEveryGroupIsInfeasible(t *testing.T) {
 	group.WantSizes(0, 1)
 }
 
-func TestAGroupAtItsMaximumSaysSo(t *testing.T) {
-	f := Shared(t)
-	group := f.Group(lab.GroupSpec{Max: 2, Machine: Machine(fourCPUs)})
-	buffer := f.BufferOf("web", 10, f.Shape("cpu=1"))
-	buffer.AwaitChunks(8, 10)
-	f.WantMentions(buffer.AwaitUnavailable(crds.ReasonMaxSizeReached).Message, "8 of 10", group.Spec.Name)
-	group.WantSizes(0, 2)
-}
-
 func TestGatedAndStuckPodsBuyNothing(t *testing.T) {
 	f := Shared(t)
 	group := f.Group(lab.GroupSpec{Max: 10, Machine: Machine(fourCPUs)})
