@@ -179,3 +179,13 @@ func (g *group) lost() (lost, bought int) {
 	}
 	return lost, bought
 }
+
+func (g *group) machines() []*machine {
+	var machines []*machine
+	for _, m := range g.members {
+		if m.machine != nil {
+			machines = append(machines, m.machine)
+		}
+	}
+	return machines
+}

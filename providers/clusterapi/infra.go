@@ -2,13 +2,19 @@ package clusterapi
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/providers/informer"
 )
 
@@ -109,4 +115,27 @@ func (p *provider) watchInfra(ctx context.Context, key infraKey, w *infraWatch) 
 	w.templates.Store(templates)
 	templates.Run(ctx, p.Metrics)
 	return context.Cause(ctx)
+}
+
+// infraTemplate is what an infrastructure provider says of the machines of one template.
+type infraTemplate struct {
+	metav1.ObjectMeta
+	capacity corev1.ResourceList
+	arch, os string
+}
+
+func readInfraTemplate(u *unstructured.Unstructured) *infraTemplate {
+	f := fields(u.Object)
+	t := &infraTemplate{
+		ObjectMeta: identityOf(u), capacity: corev1.ResourceList{},
+		arch: f.text("status.nodeInfo.architecture"), os: f.text("status.nodeInfo.operatingSystem"),
+	}
+	capacity, _ := f.at("status.capacity").(map[string]any)
+	for name, value := range capacity {
+		text, _ := json.Marshal(value) // It came from JSON.
+		if quantity, err := crds.Quantity(strings.Trim(string(text), `"`)).Parse(); err == nil {
+			t.capacity[corev1.ResourceName(name)] = quantity
+		}
+	}
+	return t
 }

@@ -10,7 +10,6 @@ import (
 	k8sfields "k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/providers/fit"
 )
 
@@ -111,34 +110,4 @@ func (t *turn) liveLeavable(ctx context.Context, g *group, m *member, asFailed b
 		}
 	}
 	return t.liveEmpty(ctx, m)
-}
-
-// editMachine sets or lifts our delete mark and our drain hook, and leaves anybody else's mark.
-func (t *turn) editMachine(ctx context.Context, m *machine, mark, hook bool) error {
-	client := t.client(kindMachine, m.Namespace)
-	raw, err := client.Get(ctx, m.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("read the machine %s: %w", m.Name, err)
-	}
-	live, changes := t.keys.readMachine(raw), map[string]*string{}
-	if live.UID != m.UID || live.deleting() != m.deleting() || mark && live.foreignMark && !live.deleting() {
-		return errStale
-	}
-	set := func(key string, has, want bool) {
-		if has != want {
-			changes[key] = valueIf(want, crds.DeleteMachineValue)
-		}
-	}
-	set(t.keys.deleteMachine, live.ourMark, mark && !live.foreignMark)
-	set(crds.AnnotationDrainHook, live.hook, hook)
-	if len(changes) == 0 {
-		return nil
-	}
-	patch := mergePatch{Metadata: patchMeta{ResourceVersion: live.ResourceVersion, Annotations: changes}}
-	if _, err := client.Patch(ctx, m.Name, types.MergePatchType, []byte(encode(patch)), metav1.PatchOptions{FieldManager: crds.FieldManager}); err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("annotate the machine %s: %w", m.Name, err)
-	}
-	return nil
 }

@@ -2,14 +2,10 @@ package clusterapi
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-operator/headroom/crds"
 )
@@ -119,60 +115,4 @@ func (p *provider) markNode(ctx context.Context, name string) error {
 		// A taint that the plan did not see is a give-back's, begun since.
 		*own = marks{protected: want.protected, wasUsable: want.wasUsable, leaving: own.leaving && (want.leaving || !had.leaving)}
 	})
-}
-
-type mergePatch struct {
-	Metadata patchMeta  `json:"metadata"`
-	Spec     *patchSpec `json:"spec,omitempty"`
-}
-
-type patchMeta struct {
-	ResourceVersion string `json:"resourceVersion"`
-	// A nil value removes its key.
-	Annotations map[string]*string `json:"annotations,omitempty"`
-}
-
-type patchSpec struct {
-	Taints []corev1.Taint `json:"taints"`
-}
-
-func valueIf(wanted bool, value string) *string {
-	if wanted {
-		return &value
-	}
-	return nil
-}
-
-// editNode changes our marks on the live node, under its resource version, since taints are replaced as a whole.
-func (t *turn) editNode(ctx context.Context, name string, edit func(*marks)) error {
-	nodes := t.Kube.CoreV1().Nodes()
-	node, err := nodes.Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("read the node %s: %w", name, err)
-	}
-	has := marksOf(node)
-	want := has
-	edit(&want)
-	if want.protected = want.protected && !pinnedByOthers(node); complete(node, want) {
-		return nil
-	}
-	patch := mergePatch{Metadata: patchMeta{ResourceVersion: node.ResourceVersion, Annotations: map[string]*string{
-		crds.AnnotationWasUsable: valueIf(want.wasUsable, "true"),
-	}}}
-	if has.protected || want.protected {
-		patch.Metadata.Annotations[crds.AnnotationProtected] = valueIf(want.protected, "true")
-		patch.Metadata.Annotations[crds.AnnotationScaleDownDisabled] = valueIf(want.protected, "true")
-	}
-	if has.leaving != want.leaving {
-		patch.Spec = &patchSpec{Taints: slices.DeleteFunc(node.Spec.Taints, isLeavingTaint)}
-		if want.leaving {
-			patch.Spec.Taints = append(patch.Spec.Taints, corev1.Taint{Key: crds.TaintLeaving, Effect: corev1.TaintEffectNoSchedule})
-		}
-	}
-	if _, err := nodes.Patch(ctx, name, types.MergePatchType, []byte(encode(patch)), metav1.PatchOptions{FieldManager: crds.FieldManager}); err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("mark the node %s: %w", name, err)
-	}
-	return nil
 }

@@ -2,9 +2,6 @@ package clusterapi
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"strconv"
 	"strings"
 
@@ -95,71 +92,9 @@ type cluster struct {
 	fixed map[string]bool
 }
 
-type fields map[string]any
-
-func (f fields) at(path string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(f, strings.Split(path, ".")...)
-	return value
-}
-
-func (f fields) text(path string) string {
-	text, _ := f.at(path).(string)
-	return text
-}
-
-func (f fields) number(path string) (int64, bool) {
-	number, ok := f.at(path).(int64)
-	return number, ok
-}
-
-func (f fields) texts(path string) map[string]string {
-	texts, _, _ := unstructured.NestedStringMap(f, strings.Split(path, ".")...)
-	return texts
-}
-
-func (f fields) items(path string) []fields {
-	list, _ := f.at(path).([]any)
-	var items []fields
-	for _, item := range list {
-		if object, ok := item.(map[string]any); ok {
-			items = append(items, object)
-		}
-	}
-	return items
-}
-
-func (f fields) condition(kind string) bool {
-	for _, path := range []string{"status.conditions", "status.v1beta2.conditions"} {
-		for _, c := range f.items(path) {
-			if c.text("type") == kind && c.text("status") == string(metav1.ConditionTrue) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func identityOf(u *unstructured.Unstructured) metav1.ObjectMeta {
-	return metav1.ObjectMeta{
-		Namespace: u.GetNamespace(), Name: u.GetName(), UID: u.GetUID(), ResourceVersion: u.GetResourceVersion(),
-		Generation: u.GetGeneration(), CreationTimestamp: u.GetCreationTimestamp(), DeletionTimestamp: u.GetDeletionTimestamp(),
-	}
-}
-
 func (k keys) clusterOf(u *unstructured.Unstructured) clusterID {
 	labels := u.GetLabels()
 	return clusterID{u.GetNamespace(), cmp.Or(fields(u.Object).text("spec.clusterName"), labels[k.clusterName], labels[k.openShiftCluster])}
-}
-
-func ownerOf(u *unstructured.Unstructured, kinds ...string) (types.UID, string) {
-	for _, owner := range u.GetOwnerReferences() {
-		for _, kind := range kinds {
-			if owner.Kind == kind {
-				return owner.UID, kind
-			}
-		}
-	}
-	return "", ""
 }
 
 func (k keys) readScalable(u *unstructured.Unstructured) *scalable {
@@ -232,34 +167,4 @@ func readCluster(u *unstructured.Unstructured) *cluster {
 		}
 	}
 	return c
-}
-
-// infraTemplate is what an infrastructure provider says of the machines of one template.
-type infraTemplate struct {
-	metav1.ObjectMeta
-	capacity corev1.ResourceList
-	arch, os string
-}
-
-func readInfraTemplate(u *unstructured.Unstructured) *infraTemplate {
-	f := fields(u.Object)
-	t := &infraTemplate{
-		ObjectMeta: identityOf(u), capacity: corev1.ResourceList{},
-		arch: f.text("status.nodeInfo.architecture"), os: f.text("status.nodeInfo.operatingSystem"),
-	}
-	capacity, _ := f.at("status.capacity").(map[string]any)
-	for name, value := range capacity {
-		text, _ := json.Marshal(value) // It came from JSON.
-		if quantity, err := crds.Quantity(strings.Trim(string(text), `"`)).Parse(); err == nil {
-			t.capacity[corev1.ResourceName(name)] = quantity
-		}
-	}
-	return t
-}
-
-// digest stands for values that came from JSON, and so always encode.
-func digest(values ...any) string {
-	encoded, _ := json.Marshal(values)
-	sum := sha256.Sum256(encoded)
-	return hex.EncodeToString(sum[:8])
 }

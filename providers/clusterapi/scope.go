@@ -40,23 +40,6 @@ func ParseScope(text string) (Scope, error) {
 	return scope, nil
 }
 
-func commaList(text string) []string {
-	var items []string
-	for _, item := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '\n' }) {
-		if item = clean(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-// clean drops what editors and people leave around a value.
-func clean(text string) string { return strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")) }
-
-func validLabel(key, value string) bool {
-	return len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) == 0
-}
-
 func (s Scope) hasCluster(id clusterID) bool {
 	return (s.namespace == "" || s.namespace == id.namespace) && (s.cluster == "" || s.cluster == id.name)
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,52 +42,6 @@ type settings struct {
 
 	// err is the first thing wrong.
 	err error
-}
-
-// reader reads annotations and keeps the first error.
-type reader struct {
-	annotations map[string]string
-	err         error
-}
-
-func (r *reader) fail(key, fix string) {
-	value := r.annotations[key]
-	r.err = cmp.Or(r.err, fmt.Errorf("annotation %s is %.60q: %s", key, value, fix))
-}
-
-func (r *reader) text(key string) string { return clean(r.annotations[key]) }
-
-func (r *reader) whole(key string, least int64) int64 {
-	if r.text(key) == "" {
-		return 0
-	}
-	n, err := strconv.ParseInt(r.text(key), 10, 32)
-	if err != nil || n < least {
-		r.fail(key, fmt.Sprintf("give a whole number from %d to %d", least, math.MaxInt32))
-		return 0
-	}
-	return n
-}
-
-func (r *reader) decimal(key string) float64 {
-	if r.text(key) == "" {
-		return 0
-	}
-	n, err := strconv.ParseFloat(r.text(key), 64)
-	if err != nil || !(n >= 0 && n <= 1e12) {
-		r.fail(key, "give a plain number such as 0.38")
-		return 0
-	}
-	return n
-}
-
-func (r *reader) list(key string) []string {
-	items := commaList(r.text(key))
-	if len(items) > maxListItems {
-		r.fail(key, fmt.Sprintf("give at most %d entries", maxListItems))
-		return nil
-	}
-	return items
 }
 
 func (k keys) readSettings(o *scalable) settings {

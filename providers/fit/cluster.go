@@ -121,7 +121,7 @@ func (c *Cluster) ReplacePod(uid types.UID, pod *Pod) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	old := c.pods[uid]
-	if old != nil && pod != nil && old.SameToScheduler(pod) {
+	if old != nil && pod != nil && old.sameToScheduler(pod) {
 		return false
 	}
 	if old != nil {

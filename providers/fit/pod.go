@@ -124,8 +124,8 @@ func (p *Pod) KeepsNode() bool {
 	return !p.Ended && p.Role != RoleResident && !p.Shape.expendable()
 }
 
-// SameToScheduler reports whether going from p to other leaves every plan as it is.
-func (p *Pod) SameToScheduler(other *Pod) bool {
+// sameToScheduler reports whether going from p to other leaves every plan as it is.
+func (p *Pod) sameToScheduler(other *Pod) bool {
 	return p.UID == other.UID && p.Shape == other.Shape && p.Node == other.Node && p.Owner == other.Owner &&
 		p.Role == other.Role && p.Bound == other.Bound && p.Gated == other.Gated && p.Ended == other.Ended &&
 		p.Terminating == other.Terminating && p.UnschedulableSince == other.UnschedulableSince

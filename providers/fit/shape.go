@@ -132,3 +132,8 @@ func unmodelled(spec *corev1.PodSpec) []string {
 	}
 	return names
 }
+
+// mindsPods reports whether other pods limit where the shape goes, beyond the room that they take.
+func (s *Shape) mindsPods() bool {
+	return len(s.ports)+len(s.affinity)+len(s.antiAffinity)+len(s.spread) > 0
+}

@@ -19,13 +19,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-const (
-	// maxBytes bounds all input together.
-	maxBytes = 32 << 20
-	// maxDepth bounds the nesting of an object, the lists around it included.
-	maxDepth = 100
-)
-
 // Source says what to read.
 type Source struct {
 	// Paths are files, directories, or "-" for Stdin.

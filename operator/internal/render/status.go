@@ -19,15 +19,15 @@ func (p *Page) Status(report *pipeline.Report, withNamespace bool) {
 	if len(report.NodeGroups) == 0 {
 		return
 	}
-	rows := [][]Cell{Cells("NODE GROUP", "SIZE", "MIN", "MAX", "ADDED", "COMING", "PRICE/H", "BACK-OFF", "PROBLEM")}
+	rows := [][]Cell{cells("NODE GROUP", "SIZE", "MIN", "MAX", "ADDED", "COMING", "PRICE/H", "BACK-OFF", "PROBLEM")}
 	for _, g := range report.NodeGroups {
 		backoff := none
 		if !g.BackoffUntil.IsZero() {
 			backoff = "until " + g.BackoffUntil.UTC().Format(time.TimeOnly+"Z")
 		}
-		rows = append(rows, append(Cells(g.ID, g.Size, g.Min, g.Max, g.Added, g.Incoming, money(g.HourlyPrice), backoff), problemOf(g)))
+		rows = append(rows, append(cells(g.ID, g.Size, g.Min, g.Max, g.Added, g.Incoming, money(g.HourlyPrice), backoff), problemOf(g)))
 	}
-	p.Gap()
+	p.gap()
 	p.Table("", rows)
 }
 
@@ -43,7 +43,7 @@ func (p *Page) buffers(buffers []pipeline.BufferReport, withNamespace bool) {
 		p.Linef("No buffers found.")
 		return
 	}
-	rows := [][]Cell{Cells("NAMESPACE", "NAME", "ROOM", "READY", "REASON", "CPU", "MEMORY", "GPU", "COST/H")}
+	rows := [][]Cell{cells("NAMESPACE", "NAME", "ROOM", "READY", "REASON", "CPU", "MEMORY", "GPU", "COST/H")}
 	var short [][]Cell
 	var cost float64
 	for _, b := range buffers {
@@ -52,13 +52,13 @@ func (p *Page) buffers(buffers []pipeline.BufferReport, withNamespace bool) {
 		if b.Ready != nil {
 			room = Cell{bar(*b.Ready, b.Wanted), colour}
 		}
-		rows = append(rows, slices.Concat(Cells(b.Namespace, b.Name), []Cell{room, {Text: fraction(b.Standing)}, {cmp.Or(b.Reason, "NoStatus"), colour}},
-			Cells(amount(b.Held, corev1.ResourceCPU), amount(b.Held, corev1.ResourceMemory), gpus(b.Held), money(b.HourlyCost))))
+		rows = append(rows, slices.Concat(cells(b.Namespace, b.Name), []Cell{room, {Text: fraction(b.Standing)}, {cmp.Or(b.Reason, "NoStatus"), colour}},
+			cells(amount(b.Held, corev1.ResourceCPU), amount(b.Held, corev1.ResourceMemory), gpus(b.Held), money(b.HourlyCost))))
 		if cost += b.HourlyCost; withNamespace {
 			name = b.Namespace + "/" + name
 		}
 		if b.Available != metav1.ConditionTrue && b.Message != "" {
-			short = append(short, Cells(name+":", b.Message))
+			short = append(short, cells(name+":", b.Message))
 		}
 	}
 	if !withNamespace {
@@ -68,11 +68,11 @@ func (p *Page) buffers(buffers []pipeline.BufferReport, withNamespace bool) {
 	}
 	p.Table("", rows)
 	if len(short) > 0 {
-		p.Gap()
+		p.gap()
 		p.Table("", short)
 	}
 	if cost > 0 {
-		p.Gap()
+		p.gap()
 		p.Linef("The idle room costs %s an hour.", money(cost))
 	}
 }
@@ -92,15 +92,5 @@ func colourOf(s pipeline.Standing) Colour {
 		return Red
 	default:
 		return Yellow
-	}
-}
-
-// Notes adds what limits the worth of a report.
-func (p *Page) Notes(notes []string) {
-	if len(notes) > 0 {
-		p.Gap()
-	}
-	for _, note := range notes {
-		p.Linef("Note: %s", note)
 	}
 }

@@ -70,17 +70,11 @@ func (p *Page) Linef(format string, args ...any) {
 	p.text.WriteString(Safe(fmt.Sprintf(format, args...)) + "\n")
 }
 
-// Gap sets what follows apart from what came before, if anything did.
-func (p *Page) Gap() {
+// gap sets what follows apart from what came before, if anything did.
+func (p *Page) gap() {
 	if p.text.Len() > 0 {
 		p.text.WriteString("\n")
 	}
-}
-
-// Heading starts a section.
-func (p *Page) Heading(title string) {
-	p.Gap()
-	p.text.WriteString(p.paint(Bold, Safe(title)) + "\n")
 }
 
 // Cell is one field of a table.
@@ -89,13 +83,13 @@ type Cell struct {
 	Colour Colour
 }
 
-// Cells returns a cell without colour for each value.
-func Cells(values ...any) []Cell {
-	cells := make([]Cell, len(values))
+// cells returns a cell without colour for each value.
+func cells(values ...any) []Cell {
+	row := make([]Cell, len(values))
 	for i, value := range values {
-		cells[i].Text = fmt.Sprint(value)
+		row[i].Text = fmt.Sprint(value)
 	}
-	return cells
+	return row
 }
 
 // Table adds rows in columns. It is not text/tabwriter, which counts colour codes as width.
@@ -131,4 +125,23 @@ func Some(names []string) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+// Notes adds what limits the worth of a report.
+func (p *Page) Notes(notes []string) {
+	if len(notes) > 0 {
+		p.gap()
+	}
+	for _, note := range notes {
+		p.Linef("Note: %s", note)
+	}
+}
+
+// section adds a titled table, unless it is empty.
+func (p *Page) section(title string, rows [][]Cell) {
+	if len(rows) > 0 {
+		p.gap()
+		p.text.WriteString(p.paint(Bold, Safe(title)) + "\n")
+		p.Table("  ", rows)
+	}
 }

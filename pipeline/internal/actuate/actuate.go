@@ -91,7 +91,7 @@ func (s *Stage) Translated(ctx context.Context, changed bool) {
 
 // Sync makes one plan.
 func (s *Stage) Sync(ctx context.Context, _ string) error {
-	if !s.AllTranslated() {
+	if !s.allTranslated() {
 		return nil
 	}
 	start := s.Clock.Now()
@@ -120,8 +120,8 @@ func (s *Stage) Sync(ctx context.Context, _ string) error {
 	return round.Err
 }
 
-// AllTranslated reports whether every awaited buffer has a result or is gone.
-func (s *Stage) AllTranslated() bool {
+// allTranslated reports whether every awaited buffer has a result or is gone.
+func (s *Stage) allTranslated() bool {
 	s.awaited = slices.DeleteFunc(s.awaited, func(key result.Key) bool {
 		buffer, resolved := s.Caches.Buffers.Get(key.Namespace, key.Name), s.Board.Resolved.Get(key)
 		return buffer == nil || buffer.DeletionTimestamp != nil || resolved != nil && resolved.Provider == "" || s.Board.Translated.Get(key) != nil

@@ -3,7 +3,6 @@ package translate
 import (
 	"context"
 	"maps"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -55,38 +54,6 @@ func both[T any](a, b *T, equal func(a, b *T) bool) bool {
 		return a == b
 	}
 	return equal(a, b)
-}
-
-// job is the drafting of one buffer.
-type job struct {
-	*Stage
-	*memo
-	buffer   *crds.CapacityBuffer
-	settings *result.Settings
-	now      time.Time
-
-	// again is when time alone changes the result.
-	again time.Time
-	// failed says that no event is sure to come when the problem ends.
-	failed bool
-}
-
-// reads notes an input. It must come before the read, so that no change falls between the two.
-func (j *job) reads(kind, name string) {
-	j.inputs.add(j.key, input{kind: kind, namespace: j.key.Namespace, name: name})
-}
-
-func (j *job) readsAny(kind string) { j.inputs.add(j.key, input{kind: kind}) }
-
-func (j *job) retry(reason, format string, args ...any) *result.Problem {
-	j.failed = true
-	return result.Problemf(reason, format, args...)
-}
-
-func (j *job) changesAt(at time.Time) {
-	if !at.IsZero() && (j.again.IsZero() || at.Before(j.again)) {
-		j.again = at
-	}
 }
 
 func (j *job) newDraft(ctx context.Context) (*draft, *result.Problem) {

@@ -3,12 +3,8 @@ package translate
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-operator/headroom/crds"
-	"github.com/headroom-operator/headroom/pipeline/internal/admit"
 	"github.com/headroom-operator/headroom/pipeline/internal/caches"
 	"github.com/headroom-operator/headroom/pipeline/internal/result"
 	"github.com/headroom-operator/headroom/providers/fit"
@@ -107,13 +102,6 @@ func (j *job) fetch(ctx context.Context, pod *fit.Pod) (*corev1.Pod, *result.Pro
 	return full, nil
 }
 
-func (j *job) apiProblem(err error, action string) *result.Problem {
-	if apierrors.IsForbidden(err) {
-		return j.retry(crds.ReasonForbidden, "Headroom may not %s: grant that to its service account (%v)", action, err)
-	}
-	return j.retry(crds.ReasonTemporaryFailure, "could not %s, and will try again: %v", action, err)
-}
-
 // sampleInjected learns which containers admission adds to a built-in workload's pods.
 func (j *job) sampleInjected(ctx context.Context, w *workload) *result.Problem {
 	pod := j.newestPod(w, owned)
@@ -157,66 +145,4 @@ func (j *job) sampleTemplate(ctx context.Context, w *workload) *result.Problem {
 	}
 	w.template, w.sampled = j.sample.template, true
 	return nil
-}
-
-// identityLabels differ between pods that the scheduler treats alike.
-var identityLabels = []string{
-	appsv1.DefaultDeploymentUniqueLabelKey, appsv1.StatefulSetRevisionLabel, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel,
-	batchv1.JobCompletionIndexAnnotation, "rollouts-pod-template-hash", corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
-}
-
-// withoutIdentity keeps only what the scheduler reads, so that the template is
-// the same for every pod, and holds none of their environment.
-func (j *job) withoutIdentity(pod *corev1.Pod) *corev1.PodTemplateSpec {
-	admit.MergeLabelKeys(pod)
-	from := &pod.Spec
-	maps.DeleteFunc(pod.Labels, func(key, value string) bool {
-		return (value == pod.Name || slices.Contains(identityLabels, key)) && !admit.SelectsBy(from, key)
-	})
-	spec := corev1.PodSpec{
-		Containers: essentials(from.Containers), InitContainers: essentials(from.InitContainers),
-		Resources: from.Resources, Overhead: from.Overhead, RuntimeClassName: from.RuntimeClassName, ResourceClaims: from.ResourceClaims,
-		NodeSelector: from.NodeSelector, Affinity: from.Affinity, Tolerations: from.Tolerations,
-		TopologySpreadConstraints: from.TopologySpreadConstraints, SchedulerName: from.SchedulerName, SchedulingGroup: from.SchedulingGroup,
-		Priority: from.Priority, PriorityClassName: from.PriorityClassName, PreemptionPolicy: from.PreemptionPolicy,
-		ActiveDeadlineSeconds: from.ActiveDeadlineSeconds,
-	}
-	for _, volume := range from.Volumes {
-		if claim := j.ownClaim(pod, &volume); claim != nil {
-			setOwnClaim(&spec, volume.Name, &claim.Spec)
-		} else if limitsPlacement(&volume) {
-			spec.Volumes = append(spec.Volumes, volume)
-		}
-	}
-	return &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: spec}
-}
-
-// ownClaim returns the volume's claim if it was made for this pod alone. Any
-// other is taken to be shared, so that its zone binds the next pod too.
-func (j *job) ownClaim(pod *corev1.Pod, volume *corev1.Volume) *corev1.PersistentVolumeClaim {
-	if volume.PersistentVolumeClaim == nil {
-		return nil
-	}
-	claim := j.Caches.Claims.Get(pod.Namespace, volume.PersistentVolumeClaim.ClaimName)
-	if claim == nil || !strings.Contains(claim.Name, pod.Name) && !metav1.IsControlledBy(claim, pod) {
-		return nil
-	}
-	return claim
-}
-
-func limitsPlacement(v *corev1.Volume) bool {
-	return v.PersistentVolumeClaim != nil || v.Ephemeral != nil ||
-		v.GCEPersistentDisk != nil || v.AWSElasticBlockStore != nil || v.RBD != nil || v.ISCSI != nil
-}
-
-func essentials(containers []corev1.Container) []corev1.Container {
-	var kept []corev1.Container
-	for i := range containers {
-		c := &containers[i]
-		kept = append(kept, corev1.Container{
-			Name: c.Name, Image: c.Image, Ports: c.Ports, RestartPolicy: c.RestartPolicy,
-			Resources: corev1.ResourceRequirements{Requests: c.Resources.Requests, Limits: c.Resources.Limits},
-		})
-	}
-	return kept
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/pipeline/internal/admit"
 	"github.com/headroom-operator/headroom/pipeline/internal/result"
-	"github.com/headroom-operator/headroom/pipeline/internal/spelling"
 )
 
 // nextRevision stands in for a revision hash that the workload's controller has yet to work out.
@@ -81,11 +80,6 @@ func (j *job) workload(ctx context.Context) (*workload, *result.Problem) {
 	}
 	w.name = known.kind + " " + name
 	return w, nil
-}
-
-func (j *job) notFound(reason, kind, name string) *result.Problem {
-	return result.Problemf(reason, "there is no %s %s in the namespace %s: create it there, or correct the reference",
-		kind, spelling.Quote(name), j.key.Namespace)
 }
 
 func newWorkload(object metav1.Object, replicas *int32, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) *workload {
