@@ -126,13 +126,15 @@ func (m *Metrics) Refilled(ctx context.Context, provider string, took time.Durat
 }
 
 // Worked records one turn of a queue's worker.
-func (m *Metrics) Worked(ctx context.Context, queue string, waited, worked time.Duration, failed bool) {
+func (m *Metrics) Worked(ctx context.Context, queue string, waited, worked time.Duration) {
 	labels := with("queue", queue)
 	m.queueWait.Record(ctx, waited.Seconds(), labels)
 	m.queueWork.Record(ctx, worked.Seconds(), labels)
-	if failed {
-		m.retries.Add(ctx, 1, labels)
-	}
+}
+
+// Retried counts a key that failed and was queued again.
+func (m *Metrics) Retried(ctx context.Context, queue string) {
+	m.retries.Add(ctx, 1, with("queue", queue))
 }
 
 // ObserveQueue reports a queue's depth whenever metrics are read.

@@ -98,7 +98,8 @@ func TestTheManualHasEveryMetricAndNobodyNamesAnother(t *testing.T) {
 	m.GaveBack(ctx, "g", 1)
 	m.BackedOff(ctx, "g", "refused")
 	m.Refilled(ctx, "p", time.Second)
-	m.Worked(ctx, "q", 0, 0, true)
+	m.Worked(ctx, "q", 0, 0)
+	m.Retried(ctx, "q")
 	m.ObserveQueue("q", func() int { return 0 })
 	m.ObserveLeading(func() bool { return true })
 	m.ObserveBuffers(func() ([]BufferSample, int) {

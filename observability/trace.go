@@ -31,7 +31,7 @@ const (
 
 // StartSpan starts a span; it costs next to nothing while tracing is off.
 func StartSpan(ctx context.Context, name string, options ...trace.SpanStartOption) (context.Context, trace.Span) {
-	return otel.Tracer(scope).Start(ctx, name, options...) //nolint:spancheck // The caller ends it.
+	return otel.Tracer(scope).Start(ctx, name, options...)
 }
 
 // EndSpan ends a span, marking it as failed if err is not nil.

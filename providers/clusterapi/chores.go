@@ -60,6 +60,7 @@ func (c *chores[K]) drain(ctx context.Context) {
 		}
 		failing := c.keys.NumRequeues(key) > 0
 		if err := c.do(ctx, key); err != nil {
+			c.env.Metrics.Retried(ctx, c.name)
 			c.keys.AddRateLimited(key)
 		} else if c.keys.Forget(key); failing {
 			c.keys.Add(key) // In case add passed it over meanwhile.

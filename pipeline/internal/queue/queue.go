@@ -111,7 +111,7 @@ func (q *Queue[K]) process(ctx context.Context, key K, work func(context.Context
 
 	err := q.metrics.Contain(ctx, q.name, func() error { return work(ctx, key) })
 	observability.EndSpan(span, err)
-	q.metrics.Worked(ctx, q.name, waited, q.clock.Since(start), err != nil)
+	q.metrics.Worked(ctx, q.name, waited, q.clock.Since(start))
 	switch {
 	case err == nil:
 		q.keys.Forget(key)
@@ -121,6 +121,7 @@ func (q *Queue[K]) process(ctx context.Context, key K, work func(context.Context
 	default:
 		observability.Log(ctx).Error(err, "Failed; will try again", "attempts", q.keys.NumRequeues(key)+1)
 	}
+	q.metrics.Retried(ctx, q.name)
 	q.keys.AddRateLimited(key)
 }
 
