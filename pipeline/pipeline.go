@@ -77,7 +77,8 @@ func New(config Config) *Pipeline {
 	translateQueue, statusQueue := queue.New[string]("translate", env.Clock, env.Metrics), queue.New[result.Key]("status", env.Clock, env.Metrics)
 
 	p.actuate = &actuate.Stage{
-		Caches: p.caches, Cluster: cluster, Board: p.board, Providers: map[string]providers.Provider{}, Clock: env.Clock, Metrics: env.Metrics,
+		Caches: p.caches, Cluster: cluster, Planner: fit.NewPlanner(cluster), Board: p.board,
+		Providers: map[string]providers.Provider{}, Clock: env.Clock, Metrics: env.Metrics,
 		Plans: queue.New[string]("actuate", env.Clock, env.Metrics), Acts: queue.New[string]("provider", env.Clock, env.Metrics),
 		Status: statusQueue.AddAfter, TemplatesChanged: func() { p.translate.NodesChanged() },
 	}
@@ -140,44 +141,31 @@ func (p *Pipeline) templateChanged(before, after *corev1.PodTemplate) {
 // Watch keeps the caches until ctx ends. A standby runs it too, so that it can take over at once.
 func (p *Pipeline) Watch(ctx context.Context) {
 	var wg sync.WaitGroup
+	wg.Go(func() { p.runProviders(ctx) })
+	p.caches.Run(ctx, p.env.Metrics)
+	wg.Wait()
+}
+
+func (p *Pipeline) runProviders(ctx context.Context) {
+	var wg sync.WaitGroup
 	for _, provider := range p.actuate.Providers {
 		wg.Go(func() { provider.Run(ctx) })
 	}
-	p.caches.Run(ctx, p.env.Metrics)
 	wg.Wait()
 }
 
 // Ready returns nil if the caches are filled and being kept up, and otherwise why not.
 func (p *Pipeline) Ready() error { return p.caches.Err() }
 
-// Work runs the stages until stop is closed, and then drains them in order. If
+// Work runs the stages for as long as until lasts, and then drains them in order. If
 // ctx ends, it abandons whatever is left. It may be called once, beside Watch.
-func (p *Pipeline) Work(ctx context.Context, stop <-chan struct{}) {
-	until, cancel := context.WithCancel(ctx)
+func (p *Pipeline) Work(ctx, until context.Context) {
+	defer p.drain()
+	until, cancel := context.WithCancel(until)
 	defer cancel()
-	var wg sync.WaitGroup
-	defer wg.Wait()
-	wg.Go(func() {
-		select {
-		case <-stop:
-			cancel()
-		case <-until.Done():
-		}
-	})
-	if p.startTranslating(ctx, until) {
-		p.actuate.Plans.Start(ctx, 1, p.actuate.Sync)
-		p.actuate.Acts.Start(ctx, len(p.actuate.Providers), p.actuate.Act)
-		p.status.Queue.Start(ctx, statusWorkers, p.status.Sync)
-		p.actuate.Replan(ctx, 0)
-		<-until.Done()
-	}
-	p.drain()
-}
-
-// startTranslating waits for the caches for as long as until lasts, and starts the stages that only read.
-func (p *Pipeline) startTranslating(ctx, until context.Context) bool {
+	defer context.AfterFunc(ctx, cancel)()
 	if !p.caches.WaitForSync(until) {
-		return false
+		return
 	}
 	var keys []result.Key
 	for _, buffer := range p.caches.Buffers.All() {
@@ -185,10 +173,15 @@ func (p *Pipeline) startTranslating(ctx, until context.Context) bool {
 	}
 	observability.Log(ctx).V(1).Info("Caches are filled", "buffers", len(keys))
 	p.actuate.Await(keys)
+
 	p.validateQueue.Start(ctx, 1, p.validate.Sync)
 	p.resolveQueue.Start(ctx, 1, p.resolve.Sync)
 	p.translate.Queue.Start(ctx, translateWorkers, p.translate.Sync)
-	return true
+	p.actuate.Plans.Start(ctx, 1, p.actuate.Sync)
+	p.actuate.Acts.Start(ctx, len(p.actuate.Providers), p.actuate.Act)
+	p.status.Queue.Start(ctx, statusWorkers, p.status.Sync)
+	p.actuate.Replan(ctx, 0)
+	<-until.Done()
 }
 
 func (p *Pipeline) drain() {

@@ -37,7 +37,7 @@ type pretence struct {
 // plan as if the objects had been applied. It returns how many pods they add.
 // Call it once. The objects must have the API server's defaults, and are changed.
 func (v *Preview) Pretend(objects []metav1.Object) (pods int, err error) {
-	v.freeze() // Or an event could put the real object back.
+	v.Freeze() // Or an event could put the real object back.
 	w := &pretence{Pipeline: v.p, now: metav1.NewTime(v.p.env.Clock.Now())}
 	for _, object := range objects {
 		if err := w.apply(object); err != nil {

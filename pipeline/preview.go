@@ -22,39 +22,33 @@ const previewPoll = 20 * time.Millisecond
 // is not safe for concurrent use.
 type Preview struct {
 	p *Pipeline
-	// freeze stops the pipeline's caches where they are, and stop the providers'.
-	freeze, stop func()
+	// The pipeline's own caches can be stopped before the providers'.
+	stop, stopOwn  context.CancelFunc
+	own, providers sync.WaitGroup
 }
 
 // Preview starts the caches, in place of Watch and Work. Close the result.
 func (p *Pipeline) Preview(ctx context.Context) *Preview {
-	var providers []func(context.Context)
-	for _, provider := range p.actuate.Providers {
-		providers = append(providers, provider.Run)
-	}
-	p.actuate.Await(nil)
-	return &Preview{p: p, freeze: runAll(ctx, func(ctx context.Context) { p.caches.Run(ctx, p.env.Metrics) }), stop: runAll(ctx, providers...)}
-}
-
-func runAll(ctx context.Context, runs ...func(context.Context)) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var wg sync.WaitGroup
-	for _, run := range runs {
-		wg.Go(func() { run(ctx) })
-	}
-	return func() {
-		cancel()
-		wg.Wait()
-	}
+	v := &Preview{p: p}
+	var own context.Context
+	ctx, v.stop = context.WithCancel(ctx)
+	own, v.stopOwn = context.WithCancel(ctx)
+	v.own.Go(func() { p.caches.Run(own, p.env.Metrics) })
+	v.providers.Go(func() { p.runProviders(ctx) })
+	return v
 }
 
 // Freeze has later reports see the pods, nodes and buffers as they are now. Node groups are still followed.
-func (v *Preview) Freeze() { v.freeze() }
+func (v *Preview) Freeze() {
+	v.stopOwn()
+	v.own.Wait()
+}
 
 // Close ends all that the preview has started.
 func (v *Preview) Close() {
-	v.freeze()
 	v.stop()
+	v.own.Wait()
+	v.providers.Wait()
 	v.p.drain()
 }
 

@@ -27,7 +27,7 @@ func (s *survey) Act(ctx context.Context, plan *fit.Plan) error {
 		if step, at := t.nextStep(g); step != nil {
 			s.groupChores.add(g.UID, 0)
 		} else if !at.IsZero() {
-			s.Replan(context.Background(), at.Sub(s.Clock.Now())) //nolint:contextcheck // A timer starts a trace of its own.
+			s.Replan(context.Background(), at.Sub(s.Clock.Now()))
 		}
 	}
 	if len(s.strays) > 0 && s.problem == nil && !s.DryRun {

@@ -61,7 +61,7 @@ func (p *provider) discover(ctx context.Context) (served, error) {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	c := &p.config
-	found, err := discoverKinds(ctx, c.Discovery, c.Group, c.Version, kindDeployment, kindSet, kindPool, kindMachine, kindCluster)
+	found, err := discoverKinds(ctx, c.Discovery, c.Group, c.Version, allKinds...)
 	if err != nil {
 		return nil, fmt.Errorf("%w %s on the server %s: %w", errUnanswered, c.Group, c.Server, err)
 	}

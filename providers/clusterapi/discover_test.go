@@ -16,6 +16,8 @@ import (
 	discoveryfake "k8s.io/client-go/discovery/fake"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 	k8stesting "k8s.io/client-go/testing"
+
+	"github.com/headroom-operator/headroom/crds"
 )
 
 // serve has discovery list, for each version in order of preference, resources given as Kind=plural.
@@ -61,7 +63,7 @@ func TestDiscoveryThatGetsNoAnswerIsRepeatedEvenWithoutBuffers(t *testing.T) {
 	w := newWorld(t)
 	fake := w.serve()
 	fake.PrependReactor("*", "*", func(k8stesting.Action) (bool, runtime.Object, error) { return true, nil, errors.New("refused") })
-	w.config.Dynamic = forbidding(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
+	w.config.Dynamic = forbidding(crds.Definitions)
 	ctx, stop := context.WithCancel(t.Context())
 	done := make(chan struct{})
 	go func() { w.follow(ctx); close(done) }()

@@ -12,8 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/observability"
 	"github.com/headroom-operator/headroom/providers/informer"
 )
@@ -105,15 +105,14 @@ func (p *provider) connect(ctx context.Context, current *caches) (*caches, error
 func (p *provider) watchDefinitions(ctx context.Context) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	resource := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-	client := p.config.Dynamic.Resource(resource)
+	client := p.config.Dynamic.Resource(crds.Definitions)
 	if _, err := client.List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=machines." + p.config.Group}); apierrors.IsForbidden(err) {
 		return
 	}
 	// One watch per name, because a cluster's other CRDs can run to a hundred megabytes.
 	var wg sync.WaitGroup
-	for _, kind := range []string{kindDeployment, kindSet, kindPool, kindMachine, kindCluster} {
-		definitions := informer.New(resource.GroupResource().String(), informer.Named(client, strings.ToLower(kind)+"s."+p.config.Group),
+	for _, kind := range allKinds {
+		definitions := informer.New(crds.Definitions.GroupResource().String(), informer.Named(client, strings.ToLower(kind)+"s."+p.config.Group),
 			func(u *unstructured.Unstructured) *metav1.ObjectMeta { return new(identityOf(u)) })
 		definitions.OnChange(func(_, _ *metav1.ObjectMeta) { p.api.rediscover() })
 		wg.Go(func() { definitions.Run(ctx, p.Metrics) })

@@ -62,7 +62,7 @@ func (s *survey) infraTemplate(o *scalable) (*infraTemplate, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if o.infra.kind == "" || t.spawn == nil {
-		return nil, nil //nolint:nilnil // The group has none.
+		return nil, nil // The group has none.
 	}
 	w := t.watches[key]
 	if w == nil || w.failure.Load() != nil && s.now.Sub(w.started) >= infraRetry {

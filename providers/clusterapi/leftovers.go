@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/clock"
 
 	"github.com/headroom-operator/headroom/crds"
@@ -18,35 +20,50 @@ import (
 	"github.com/headroom-operator/headroom/providers/fit"
 )
 
-// Leftover is a Machine or a node group with annotations of Headroom's.
+// Leftover is what Headroom has written on one Machine, node group or Node.
 type Leftover struct {
-	Resource              schema.GroupVersionResource
-	Kind, Namespace, Name string
-	// Annotations maps each key to the value that makes it Headroom's, or to "" if any does.
-	Annotations map[string]string
-	// Added is the number of machines that a group will keep.
-	Added int64
+	// What names the marks and the object, for people.
+	What string
+	// Remove takes the marks off. After a conflict, call it again.
+	Remove func(context.Context) error
 }
 
-// Leftovers finds what Headroom has written for the cluster that has these nodes,
-// in the order in which to remove it. Other clusters' objects are their operators'.
-func Leftovers(ctx context.Context, config Config, nodes *fit.Cluster) (found []Leftover, err error) {
-	env := providers.Env{Clock: clock.RealClock{}, Metrics: observability.NoMetrics(), Replan: func(context.Context, time.Duration) {}}
-	p, _ := New(env, config).(*provider)
-	kinds, err := p.discover(ctx)
-	if errors.Is(err, errUnanswered) {
-		return nil, err
-	} else if kinds == nil {
-		return nil, nil
+// Leftovers finds what Headroom has written for the cluster that kube reaches, in
+// the order in which to remove it. Other clusters' objects are their operators'.
+func Leftovers(ctx context.Context, kube kubernetes.Interface, config Config) ([]Leftover, error) {
+	nodes, err := kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("list nodes: %w", err)
 	}
-	c := p.startCaches(ctx, kinds)
+	env := providers.Env{Kube: kube, Clock: clock.RealClock{}, Metrics: observability.NoMetrics(), Replan: func(context.Context, time.Duration) {}}
+	s, ledger := &survey{provider: newProvider(env, config)}, fit.NewCluster()
+	var onNodes []Leftover
+	for i := range nodes.Items {
+		node := &nodes.Items[i]
+		ledger.SetNode(node)
+		if names := marksOf(node).names(); len(names) > 0 {
+			onNodes = append(onNodes, leftover(names, "Node/"+node.Name, func(ctx context.Context) error {
+				return s.editNode(ctx, node.Name, func(own *marks) { *own = marks{} })
+			}))
+		}
+	}
+	if s.served, err = s.discover(ctx); errors.Is(err, errUnanswered) {
+		return nil, err
+	} else if err != nil {
+		return onNodes, nil //nolint:nilerr // A cluster without node groups has nothing on them.
+	}
+	c := s.startCaches(ctx, s.served)
 	defer c.stop()
 	if err := wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) { return c.health(c.started) }); err != nil {
 		return nil, fmt.Errorf("read the node groups: %w", err)
 	}
-	s := &survey{provider: p, served: kinds}
-	nodes.Read(func(view fit.View) { found, err = s.leftovers(s.takeInventory(view, c), allOf(c.machines)) })
-	return found, err
+	var found []Leftover
+	ledger.Read(func(view fit.View) { found, err = s.leftovers(s.takeInventory(view, c), allOf(c.machines)) })
+	return append(found, onNodes...), err
+}
+
+func leftover(marks []string, object string, remove func(context.Context) error) Leftover {
+	return Leftover{What: strings.Join(marks, ", ") + " from " + object, Remove: remove}
 }
 
 func (s *survey) leftovers(inv *inventory, machines []*machine) ([]Leftover, error) {
@@ -68,34 +85,48 @@ func (s *survey) leftovers(inv *inventory, machines []*machine) ([]Leftover, err
 			return nil, fmt.Errorf("%s has been scaled down for %s, which Cluster API has yet to delete: try again when it has begun to", top.id(), some(l.Machines))
 		}
 		for _, o := range family {
-			keys := map[string]string{}
-			for _, key := range []string{crds.AnnotationAdded, crds.AnnotationState, crds.AnnotationObservedNode} {
-				if _, ok := o.Annotations[key]; ok {
-					keys[key] = ""
-				}
-			}
-			if l := (Leftover{Resource: s.served[o.kind], Kind: o.kind, Namespace: o.Namespace, Name: o.Name, Annotations: keys}); len(keys) > 0 {
-				if o == top {
-					l.Added = o.books.added
-				}
-				onGroups = append(onGroups, l)
-			}
+			onGroups = append(onGroups, s.leftOnGroup(o)...)
 		}
 	}
 	for _, m := range machines {
-		keys := map[string]string{}
-		if m.ourMark {
-			keys[s.keys.deleteMachine] = crds.DeleteMachineValue
-		}
-		if m.hook {
-			keys[crds.AnnotationDrainHook] = ""
-		}
-		if len(keys) > 0 && isOurs(m.cluster) && !outOfScope[m.owner] {
-			onMachines = append(onMachines, Leftover{Resource: s.served[kindMachine], Kind: kindMachine, Namespace: m.Namespace, Name: m.Name, Annotations: keys})
+		if isOurs(m.cluster) && !outOfScope[m.owner] {
+			onMachines = append(onMachines, s.leftOnMachine(m)...)
 		}
 	}
 	if doubt != nil && len(onMachines)+len(onGroups) > 0 {
 		return nil, doubt
 	}
 	return append(onMachines, onGroups...), nil
+}
+
+func (s *survey) leftOnGroup(o *scalable) []Leftover {
+	var keys []string
+	patch := mergePatch{Metadata: patchMeta{Annotations: map[string]*string{}}}
+	for _, key := range []string{crds.AnnotationAdded, crds.AnnotationObservedNode, crds.AnnotationState} {
+		if _, ok := o.Annotations[key]; ok {
+			keys, patch.Metadata.Annotations[key] = append(keys, key), nil
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	object := o.id()
+	if o.books.added > 0 {
+		object += ", which keeps the " + plural(o.books.added, "machine") + " that Headroom added"
+	}
+	return []Leftover{leftover(keys, object, func(ctx context.Context) error { return s.merge(ctx, o.kind, &o.ObjectMeta, patch) })}
+}
+
+func (s *survey) leftOnMachine(m *machine) []Leftover {
+	var keys []string
+	if m.ourMark {
+		keys = append(keys, s.keys.deleteMachine)
+	}
+	if m.hook {
+		keys = append(keys, crds.AnnotationDrainHook)
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	return []Leftover{leftover(keys, kindMachine+"/"+m.Namespace+"/"+m.Name, func(ctx context.Context) error { return s.editMachine(ctx, m, false, false) })}
 }

@@ -24,6 +24,20 @@ func marksOf(node *corev1.Node) marks {
 	}
 }
 
+// names lists the marks for people.
+func (m marks) names() (names []string) {
+	if m.protected {
+		names = append(names, crds.AnnotationScaleDownDisabled, crds.AnnotationProtected)
+	}
+	if m.wasUsable {
+		names = append(names, crds.AnnotationWasUsable)
+	}
+	if m.leaving {
+		names = append(names, "the taint "+crds.TaintLeaving)
+	}
+	return names
+}
+
 func isLeavingTaint(taint corev1.Taint) bool { return taint.Key == crds.TaintLeaving }
 
 // wanted returns the marks that a node should have, given those that it has. It

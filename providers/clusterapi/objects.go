@@ -26,6 +26,8 @@ const (
 	annotationPaused = "cluster.x-k8s.io/paused"
 )
 
+var allKinds = []string{kindDeployment, kindSet, kindPool, kindMachine, kindCluster}
+
 type clusterID struct{ namespace, name string }
 
 func (c clusterID) String() string { return c.namespace + "/" + c.name }

@@ -13,7 +13,7 @@ import (
 	"github.com/headroom-operator/headroom/crds"
 )
 
-// This file changes Nodes and Machines. Node groups are changed in write.go.
+// This file changes marks. A group's replicas and books are changed in write.go.
 
 type mergePatch struct {
 	Metadata patchMeta  `json:"metadata"`
@@ -21,7 +21,7 @@ type mergePatch struct {
 }
 
 type patchMeta struct {
-	ResourceVersion string `json:"resourceVersion"`
+	ResourceVersion string `json:"resourceVersion,omitempty"`
 	// A nil value removes its key.
 	Annotations map[string]*string `json:"annotations,omitempty"`
 }
@@ -38,8 +38,8 @@ func valueIf(wanted bool, value string) *string {
 }
 
 // editNode changes our marks on the live node, under its resource version, since taints are replaced as a whole.
-func (t *turn) editNode(ctx context.Context, name string, edit func(*marks)) error {
-	nodes := t.Kube.CoreV1().Nodes()
+func (s *survey) editNode(ctx context.Context, name string, edit func(*marks)) error {
+	nodes := s.Kube.CoreV1().Nodes()
 	node, err := nodes.Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil
@@ -72,15 +72,14 @@ func (t *turn) editNode(ctx context.Context, name string, edit func(*marks)) err
 }
 
 // editMachine sets or lifts our delete mark and our drain hook, and leaves anybody else's mark.
-func (t *turn) editMachine(ctx context.Context, m *machine, mark, hook bool) error {
-	client := t.client(kindMachine, m.Namespace)
-	raw, err := client.Get(ctx, m.Name, metav1.GetOptions{})
+func (s *survey) editMachine(ctx context.Context, m *machine, mark, hook bool) error {
+	raw, err := s.client(kindMachine, m.Namespace).Get(ctx, m.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("read the machine %s: %w", m.Name, err)
 	}
-	live, changes := t.keys.readMachine(raw), map[string]*string{}
+	live, changes := s.keys.readMachine(raw), map[string]*string{}
 	if live.UID != m.UID || live.deleting() != m.deleting() || mark && live.foreignMark && !live.deleting() {
 		return errStale
 	}
@@ -89,14 +88,19 @@ func (t *turn) editMachine(ctx context.Context, m *machine, mark, hook bool) err
 			changes[key] = valueIf(want, crds.DeleteMachineValue)
 		}
 	}
-	set(t.keys.deleteMachine, live.ourMark, mark && !live.foreignMark)
+	set(s.keys.deleteMachine, live.ourMark, mark && !live.foreignMark)
 	set(crds.AnnotationDrainHook, live.hook, hook)
 	if len(changes) == 0 {
 		return nil
 	}
-	patch := mergePatch{Metadata: patchMeta{ResourceVersion: live.ResourceVersion, Annotations: changes}}
-	if _, err := client.Patch(ctx, m.Name, types.MergePatchType, []byte(encode(patch)), metav1.PatchOptions{FieldManager: crds.FieldManager}); err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("annotate the machine %s: %w", m.Name, err)
+	return s.merge(ctx, kindMachine, &m.ObjectMeta, mergePatch{Metadata: patchMeta{ResourceVersion: live.ResourceVersion, Annotations: changes}})
+}
+
+// merge patches an object of the management cluster, unless it is gone.
+func (s *survey) merge(ctx context.Context, kind string, object *metav1.ObjectMeta, patch mergePatch) error {
+	_, err := s.client(kind, object.Namespace).Patch(ctx, object.Name, types.MergePatchType, []byte(encode(patch)), metav1.PatchOptions{FieldManager: crds.FieldManager})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("annotate the %s %s: %w", kind, object.Name, err)
 	}
 	return nil
 }

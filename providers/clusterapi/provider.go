@@ -71,7 +71,9 @@ type provider struct {
 }
 
 // New returns the provider.
-func New(env providers.Env, config Config) providers.Provider {
+func New(env providers.Env, config Config) providers.Provider { return newProvider(env, config) }
+
+func newProvider(env providers.Env, config Config) *provider {
 	p := &provider{
 		Env: env, config: config, keys: keysOf(config.Group),
 		memos: map[types.UID]*memo{}, proven: map[clusterID]bool{}, prompted: map[string]bool{},

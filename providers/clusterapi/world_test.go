@@ -82,12 +82,12 @@ func newWorld(t *testing.T, objects ...*unstructured.Unstructured) *world {
 		lists[w.served[kind]] = kind + "List"
 	}
 	w.server, w.planner = dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), lists), fit.NewPlanner(w.nodes)
-	w.provider = New(
+	w.provider = newProvider(
 		providers.Env{Kube: kubefake.NewSimpleClientset(), Events: &record.FakeRecorder{}, Metrics: observability.NoMetrics(), Clock: w.clock, Replan: func(context.Context, time.Duration) {}},
 		Config{
 			Dynamic: w.server, Events: w.events, Group: DefaultGroup, DefaultArch: "amd64", ProvisionTimeout: 15 * time.Minute,
 			InitialBackoff: 5 * time.Minute, MaxBackoff: 30 * time.Minute, ScaleDown: true, ScaleDownDelay: 10 * time.Minute,
-		}).(*provider)
+		})
 	t.Cleanup(w.groupChores.keys.ShutDown)
 	t.Cleanup(w.nodeChores.keys.ShutDown)
 	for _, object := range objects {

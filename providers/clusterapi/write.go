@@ -83,16 +83,16 @@ func (s *survey) write(ctx context.Context, o *scalable, replicas int64, b books
 	defer cancel()
 	written, err := s.client(o.kind, o.Namespace).Patch(limited, o.Name, types.JSONPatchType, []byte(encode(ops)),
 		metav1.PatchOptions{FieldManager: crds.FieldManager})
-	if err == nil {
-		live := s.keys.readScalable(written)
-		s.overlay(live)
-		// Without the queue's back-off, the books would be written again at once, for ever.
-		if replicas == o.replicas && !live.stores(stored) {
-			return fmt.Errorf("patch %s: an admission webhook or policy changes Headroom's annotations: exempt %s*", o.id(), crds.Prefix)
-		}
-		return nil
+	if err != nil {
+		return s.explainFailure(ctx, o, replicas, stored, fmt.Errorf("patch %s: %w", o.id(), err))
 	}
-	return s.explainFailure(ctx, o, replicas, stored, fmt.Errorf("patch %s: %w", o.id(), err))
+	live := s.keys.readScalable(written)
+	s.overlay(live)
+	// Without the queue's back-off, the books would be written again at once, for ever.
+	if replicas == o.replicas && !live.stores(stored) {
+		return fmt.Errorf("patch %s: an admission webhook or policy changes Headroom's annotations: exempt %s*", o.id(), crds.Prefix)
+	}
+	return nil
 }
 
 // explainFailure reads the group again. The answer to a failed test is the same as

@@ -33,7 +33,7 @@ func (s *survey) Act(ctx context.Context, plan *fit.Plan) error {
 	}
 	var jobs []func() error
 	for uid, h := range s.holders {
-		if c := s.decide(uid, h, plan.Outcomes[uid]); len(c.create)+len(c.remove) > 0 { //nolint:contextcheck // A timer starts a trace of its own.
+		if c := s.decide(uid, h, plan.Outcomes[uid]); len(c.create)+len(c.remove) > 0 {
 			jobs = append(jobs, func() error { return s.apply(ctx, uid, h, c) })
 		}
 	}
@@ -44,7 +44,7 @@ func (s *survey) Act(ctx context.Context, plan *fit.Plan) error {
 
 func (s *survey) apply(ctx context.Context, uid types.UID, h *holder, c change) error {
 	observability.Log(ctx).V(1).Info("Changing placeholders", "buffer", uid, "missing", len(c.create), "surplus", len(c.remove))
-	defer s.Replan(context.Background(), unseenFor) //nolint:contextcheck // A timer starts a trace of its own.
+	defer s.Replan(context.Background(), unseenFor)
 	for _, name := range c.create[:min(len(c.create), maxWrites)] {
 		if !s.create(ctx, h, name) {
 			break

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/headroom-operator/headroom/crds"
@@ -21,7 +20,6 @@ import (
 	"github.com/headroom-operator/headroom/operator/internal/steps"
 	"github.com/headroom-operator/headroom/pipeline"
 	"github.com/headroom-operator/headroom/providers/clusterapi"
-	"github.com/headroom-operator/headroom/providers/fit"
 )
 
 // Plan returns the steps that take it all off, and changes nothing. namespace is Headroom's own.
@@ -32,29 +30,15 @@ func Plan(ctx context.Context, bp *connect.Blueprint, namespace string) ([]steps
 	} else if leader != "" {
 		return nil, fmt.Errorf("an operator is running and would put it all back (%s): uninstall it first", leader)
 	}
-	nodes, err := kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("list nodes: %w", err)
-	}
-	cluster := fit.NewCluster()
-	for i := range nodes.Items {
-		cluster.SetNode(&nodes.Items[i])
-	}
-	config := bp.ClusterAPI
-	config.Dynamic, config.Server = bp.Management.Dynamic, bp.Management.Config.Host
-	config.Discovery = discovery.ToDiscoveryInterfaceWithContext(bp.Management.Kube.Discovery())
-	leftovers, err := clusterapi.Leftovers(ctx, config, cluster)
+	leftovers, err := clusterapi.Leftovers(ctx, kube, bp.ClusterAPI)
 	if err != nil {
 		return nil, err
 	}
 	var plan []steps.Step
-	for _, leftover := range leftovers {
-		plan = append(plan, unannotate(bp.Management.Dynamic, leftover))
-	}
-	for _, node := range nodes.Items {
-		if marks, _ := nodeMarks(&node); len(marks) > 0 {
-			plan = append(plan, unmarkNode(kube.CoreV1().Nodes(), node.Name, marks))
-		}
+	for _, l := range leftovers {
+		plan = append(plan, steps.Step{What: "Remove " + l.What, Do: func(ctx context.Context) error {
+			return retry.RetryOnConflict(retry.DefaultBackoff, func() error { return l.Remove(ctx) })
+		}})
 	}
 	pods, err := placeholders(ctx, bp.Workload, namespace)
 	if err != nil {
@@ -95,15 +79,11 @@ func unlessGone(err error) error {
 func onBuffers(ctx context.Context, c *connect.Cluster) (plan []steps.Step, err error) {
 	// A template that a spec refers to is the user's, whoever made it.
 	referred := map[[2]string]bool{}
-	switch served, err := crds.ServedVersion(ctx, c.Kube.Discovery()); {
+	switch client, err := c.Buffers(ctx); {
 	case errors.Is(err, crds.ErrNotInstalled) || errors.Is(err, crds.ErrClusterScoped):
 	case err != nil:
 		return nil, err
 	default:
-		client, err := crds.NewClientForVersion(c.Config, served)
-		if err != nil {
-			return nil, err
-		}
 		buffers, err := client.Buffers("").List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, fmt.Errorf("list buffers: %w", err)

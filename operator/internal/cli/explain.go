@@ -45,7 +45,7 @@ func explainCommand() *cobra.Command {
 }
 
 func (e *explain) bufferNames(ctx context.Context, cluster *connect.Cluster) (names []string, err error) {
-	buffers, err := buffersOf(ctx, cluster)
+	buffers, err := cluster.Buffers(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -85,7 +85,7 @@ func (p *plan) forecast(ctx context.Context, set *manifest.Set) (*forecast, erro
 	if err := p.open(ctx); err != nil {
 		return nil, err
 	}
-	buffers, err := buffersOf(ctx, p.blueprint.Workload)
+	buffers, err := p.blueprint.Workload.Buffers(ctx)
 	if err != nil {
 		return nil, err
 	}

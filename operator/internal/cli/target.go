@@ -18,7 +18,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/operator/internal/connect"
 )
 
@@ -119,15 +118,7 @@ func (t *target) connect() (*connect.Cluster, error) {
 func (t *target) clients(config *rest.Config) (*connect.Cluster, error) {
 	config = rest.CopyConfig(config)
 	if config.QPS, config.Burst = clientQPS, clientBurst; !t.writes {
-		config.Wrap(connect.ReadOnly)
+		config.Wrap(connect.Guard(connect.ReadOnly))
 	}
 	return connect.NewCluster(config)
-}
-
-func buffersOf(ctx context.Context, cluster *connect.Cluster) (*crds.Client, error) {
-	served, err := crds.ServedVersion(ctx, cluster.Kube.Discovery())
-	if err != nil {
-		return nil, err
-	}
-	return crds.NewClientForVersion(cluster.Config, served)
 }

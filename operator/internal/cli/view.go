@@ -39,7 +39,7 @@ func (v *viewer) start(ctx context.Context) (err error) {
 	if err := v.open(limited); err != nil {
 		return err
 	}
-	if v.buffers, err = buffersOf(limited, v.blueprint.Workload); err != nil {
+	if v.buffers, err = v.blueprint.Workload.Buffers(limited); err != nil {
 		return err
 	}
 	v.planner = v.preview(ctx, v.buffers)

@@ -3,6 +3,7 @@
 package connect
 
 import (
+	"context"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,10 +21,10 @@ import (
 )
 
 // Workload loads a kubeconfig as kubectl does, and falls back on the cluster that we run in.
-func Workload(kubeconfig, context string) (*rest.Config, error) {
+func Workload(kubeconfig, contextName string) (*rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: context}).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: contextName}).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, fmt.Errorf("there is no cluster to talk to: pass --kubeconfig, set KUBECONFIG, or run in a pod: %w", err)
 	} else if err != nil {
@@ -77,6 +78,15 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 		return nil, fmt.Errorf("create a client for %s: %w", config.Host, err)
 	}
 	return &Cluster{Config: config, Kube: kube, Dynamic: untyped, Events: &record.FakeRecorder{}}, nil
+}
+
+// Buffers returns a client for the version at which the cluster serves buffers.
+func (c *Cluster) Buffers(ctx context.Context) (*crds.Client, error) {
+	served, err := crds.ServedVersion(ctx, c.Kube.Discovery())
+	if err != nil {
+		return nil, err
+	}
+	return crds.NewClientForVersion(c.Config, served)
 }
 
 // RecordEvents makes Events write to the cluster until stop is called.

@@ -34,6 +34,8 @@ func NewBlueprint(workload, management *Cluster, b *options.Behaviour, ownNamesp
 	if bp.ClusterAPI, err = b.ClusterAPI(); err != nil {
 		return nil, err
 	}
+	bp.ClusterAPI.Dynamic, bp.ClusterAPI.Server = management.Dynamic, management.Config.Host
+	bp.ClusterAPI.Discovery = discovery.ToDiscoveryInterfaceWithContext(management.Kube.Discovery())
 	placeholders, err := b.Placeholder()
 	if err != nil {
 		return nil, err
@@ -59,8 +61,7 @@ func NewBlueprint(workload, management *Cluster, b *options.Behaviour, ownNamesp
 
 // Build makes the pipeline, which reports events to the clusters' recorders as they are now.
 func (bp *Blueprint) Build(buffers *crds.Client, metrics *observability.Metrics) *pipeline.Pipeline {
-	c, m := &bp.ClusterAPI, bp.Management
-	c.Dynamic, c.Discovery, c.Events, c.Server = m.Dynamic, discovery.ToDiscoveryInterfaceWithContext(m.Kube.Discovery()), m.Events, m.Config.Host
+	bp.ClusterAPI.Events = bp.Management.Events
 	bp.config.Buffers, bp.config.Env.Events, bp.config.Env.Metrics = buffers, bp.Workload.Events, metrics
 	return pipeline.New(bp.config)
 }

@@ -86,7 +86,7 @@ func (e *Exam) unchecked(check string, err error) {
 // checkCRD returns a client if buffers can be used.
 func (e *Exam) checkCRD(ctx context.Context) *crds.Client {
 	const check, migrate = "crd", "run `headroom migrate`"
-	served, err := crds.ServedVersion(ctx, e.Workload.Kube.Discovery())
+	client, err := e.Workload.Buffers(ctx)
 	switch {
 	case errors.Is(err, crds.ErrNotInstalled):
 		e.found(Failure, check, "the CapacityBuffer CRD is not installed", "apply crds/capacitybuffers.yaml, or finish an interrupted `headroom migrate`")
@@ -94,12 +94,7 @@ func (e *Exam) checkCRD(ctx context.Context) *crds.Client {
 	case errors.Is(err, crds.ErrClusterScoped):
 		e.found(Failure, check, "the CRD is cluster-scoped, and the operator refuses to run on it", migrate)
 		return nil
-	}
-	var client *crds.Client
-	if err == nil {
-		client, err = crds.NewClientForVersion(e.Workload.Config, served)
-	}
-	if err != nil {
+	case err != nil:
 		e.found(Failure, check, err.Error(), "check the connection to the cluster")
 		return nil
 	}

@@ -116,18 +116,9 @@ func (e *Election) note(err error) {
 
 // Fence refuses writes unless the lease was renewed lately. A lease alone does not
 // fence: a process that has stalled wakes up believing that it still leads.
-func (e *Election) Fence(next http.RoundTripper) http.RoundTripper {
-	return roundTripper(func(r *http.Request) (*http.Response, error) {
-		if renewed := e.renewed.Load(); r.Method != http.MethodGet && (renewed == nil || time.Since(*renewed) >= e.deadline) {
-			if r.Body != nil {
-				_ = r.Body.Close()
-			}
-			return nil, ErrLost
-		}
-		return next.RoundTrip(r)
-	})
+func (e *Election) Fence(r *http.Request) error {
+	if renewed := e.renewed.Load(); r.Method != http.MethodGet && (renewed == nil || time.Since(*renewed) >= e.deadline) {
+		return ErrLost
+	}
+	return nil
 }
-
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }

@@ -29,19 +29,17 @@ func renew(e *Election, took time.Duration, answer error) {
 func TestWritesPassOnlyWhileTheLeaseIsFresh(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := newElection()
-		passed := errors.New("passed")
-		fence := e.Fence(roundTripper(func(*http.Request) (*http.Response, error) { return nil, passed }))
 		want := func(when, method string, want error) {
 			t.Helper()
-			if _, err := fence.RoundTrip(httptest.NewRequestWithContext(t.Context(), method, "/", nil)); !errors.Is(err, want) { //nolint:bodyclose // There is no response.
+			if err := e.Fence(httptest.NewRequestWithContext(t.Context(), method, "/", nil)); !errors.Is(err, want) {
 				t.Errorf("%s, a %s gave %v, want %v", when, method, err, want)
 			}
 		}
 		want("on a standby", http.MethodPatch, ErrLost)
-		want("on a standby", http.MethodGet, passed)
+		want("on a standby", http.MethodGet, nil)
 
 		renew(e, 4*time.Second, nil)
-		want("after a renewal", http.MethodPatch, passed)
+		want("after a renewal", http.MethodPatch, nil)
 
 		// The lease runs from when the renewal was sent, not from its answer.
 		renew(e, 6*time.Second, errors.New("timeout"))

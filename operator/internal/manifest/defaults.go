@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -96,9 +97,7 @@ func completePod(spec *corev1.PodSpec) error {
 func firstOf(lists ...corev1.ResourceList) corev1.ResourceList {
 	merged := corev1.ResourceList{}
 	for _, list := range slices.Backward(lists) {
-		for name, amount := range list {
-			merged[name] = amount
-		}
+		maps.Copy(merged, list)
 	}
 	return merged
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/retry"
 
@@ -178,14 +179,9 @@ func (m *Migration) awaitServed(ctx context.Context) (list *unstructured.Unstruc
 }
 
 func await(ctx context.Context, what string, check func() (bool, error)) error {
-	for {
-		if done, err := check(); done || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for %s: %w", what, context.Cause(ctx))
-		case <-time.After(pollInterval):
-		}
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(context.Context) (bool, error) { return check() })
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("waiting for %s: %w", what, context.Cause(ctx))
 	}
+	return err
 }

@@ -62,7 +62,7 @@ func (m *Migration) place(ctx context.Context, mapper meta.RESTMapper, raw *unst
 	if namespace := m.Into[raw.GetName()]; namespace != "" {
 		return namespace, nil
 	}
-	ref := referenceOf(raw)
+	ref := referenceOf(raw).Tidy()
 	namespaces, err := m.namespacesWith(ctx, mapper, ref)
 	fix := fmt.Sprintf("say where it belongs with --into %s=NAMESPACE", raw.GetName())
 	switch {
@@ -94,18 +94,14 @@ func (m *Migration) namespacesWith(ctx context.Context, mapper meta.RESTMapper, 
 	if ref.Name == "" {
 		return nil, nil
 	}
-	group, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(ref.APIGroup)), "/")
-	if group == "core" || group == "v1" {
-		group = ""
-	}
 	// The singular of a resource is its kind in lower case. Without a group, any will do.
-	resource, err := mapper.ResourceFor(schema.GroupVersionResource{Group: group, Resource: strings.ToLower(strings.TrimSpace(ref.Kind))})
+	resource, err := mapper.ResourceFor(schema.GroupVersionResource{Group: ref.APIGroup, Resource: strings.ToLower(ref.Kind)})
 	if meta.IsNoMatchError(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	named := fields.OneTermEqualSelector(metav1.ObjectNameField, strings.TrimSpace(ref.Name))
+	named := fields.OneTermEqualSelector(metav1.ObjectNameField, ref.Name)
 	list, err := m.Cluster.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{FieldSelector: named.String()})
 	if err != nil {
 		return nil, err

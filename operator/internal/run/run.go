@@ -91,7 +91,7 @@ func newProcess(o *options.Run) (*process, error) {
 		config.QPS, config.Burst = o.QPS, o.Burst
 		config.Wrap(observability.TraceAPICalls)
 		if p.election != nil {
-			config.Wrap(p.election.Fence)
+			config.Wrap(connect.Guard(p.election.Fence))
 		}
 		if clusters[i], err = connect.NewCluster(config); err != nil {
 			return nil, err
@@ -106,15 +106,11 @@ func (p *process) notReady(err error) { p.ready.Store(new(func() error { return 
 // awaitCRD returns a client once buffers are served, or nil if ctx ends first. A
 // missing CRD or a server that is down is waited for, since a crash loop would say less.
 func (p *process) awaitCRD(ctx context.Context) (*crds.Client, error) {
-	workload := p.blueprint.Workload
 	var last string
 	for delay := 100 * time.Millisecond; ; delay = min(2*delay, lastCRDRetry) {
-		served, err := crds.ServedVersion(ctx, workload.Kube.Discovery())
-		if err == nil {
-			return crds.NewClientForVersion(workload.Config, served)
-		}
-		if errors.Is(err, crds.ErrClusterScoped) {
-			return nil, err
+		buffers, err := p.blueprint.Workload.Buffers(ctx)
+		if err == nil || errors.Is(err, crds.ErrClusterScoped) {
+			return buffers, err
 		}
 		if p.notReady(err); err.Error() != last && ctx.Err() == nil {
 			last = err.Error()
@@ -122,7 +118,7 @@ func (p *process) awaitCRD(ctx context.Context) (*crds.Client, error) {
 		}
 		select {
 		case <-ctx.Done():
-			return nil, nil //nolint:nilnil // Asked to stop.
+			return nil, nil // Asked to stop.
 		case <-time.After(delay):
 		}
 	}
@@ -153,7 +149,7 @@ func (p *process) operate(ctx context.Context, pl *pipeline.Pipeline) error {
 		log.Info("Draining")
 		time.AfterFunc(drainTimeout, abandon)
 	})()
-	pl.Work(work, ctx.Done()) //nolint:contextcheck // Work must outlast ctx, to drain.
+	pl.Work(work, ctx)
 	if ctx.Err() == nil {
 		return fmt.Errorf("%w; exiting so that a restart can rejoin", leader.ErrLost)
 	}

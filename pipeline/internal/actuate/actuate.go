@@ -38,6 +38,7 @@ const (
 type Stage struct {
 	Caches    *caches.Caches
 	Cluster   *fit.Cluster
+	Planner   *fit.Planner
 	Board     *result.Board
 	Providers map[string]providers.Provider
 	Clock     clock.PassiveClock
@@ -52,12 +53,12 @@ type Stage struct {
 	// awaited holds the buffers of the start that have no result yet; nil once all have.
 	awaited  []result.Key
 	settled  atomic.Bool
-	planner  *fit.Planner
 	restEnds atomic.Int64 // In Unix nanoseconds.
 	tidyAt   time.Time
 	tidyCost time.Duration
-	short    map[result.Key]time.Time
-	daemonMu sync.Mutex
+	// shortSince holds since when each short buffer has been so.
+	shortSince result.Store[time.Time]
+	daemonMu   sync.Mutex
 	// turns holds each provider's latest turn, by name.
 	turns sync.Map
 }
@@ -70,9 +71,7 @@ type turn struct {
 
 // Await holds the first plan back until each of these buffers has a result or is
 // gone. A restart must not look like no demand.
-func (s *Stage) Await(keys []result.Key) {
-	s.awaited, s.planner, s.short = keys, fit.NewPlanner(s.Cluster), map[result.Key]time.Time{}
-}
+func (s *Stage) Await(keys []result.Key) { s.awaited = keys }
 
 // Settled reports whether the first plan has been made.
 func (s *Stage) Settled() bool { return s.settled.Load() }
@@ -108,7 +107,7 @@ func (s *Stage) Sync(ctx context.Context, _ string) error {
 		if round.concerns(name, s.Board) {
 			s.Acts.Add(ctx, name)
 		} else {
-			s.Acts.Add(context.Background(), name) //nolint:contextcheck // See above.
+			s.Acts.Add(context.Background(), name)
 		}
 	}
 	s.publish(ctx, round)

@@ -47,7 +47,7 @@ func TestAPanicIsContainedAndCounted(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := &Stage{
-		Cluster: fit.NewCluster(), Board: &result.Board{}, Metrics: telemetry.Metrics,
+		Planner: fit.NewPlanner(fit.NewCluster()), Board: &result.Board{}, Metrics: telemetry.Metrics,
 		Providers: map[string]providers.Provider{"working": brittle{}, "broken": brittle{inSurvey: true}},
 	}
 	for name, provider := range map[string]string{"good": "working", "bad": "working", "unlucky": "broken"} {
@@ -56,7 +56,6 @@ func TestAPanicIsContainedAndCounted(t *testing.T) {
 		wish := &providers.Buffer{Demand: fit.Demand{UID: types.UID(name), Count: 1, Shape: fit.NewShape(&corev1.Pod{})}}
 		s.Board.Translated.Set(result.Key{Name: name}, &result.Translated{Resolved: resolved, Wish: wish})
 	}
-	s.Await(nil)
 
 	round := s.Plan(t.Context(), fit.Input{})
 	if round.Err == nil || len(round.Placed) != 3 {

@@ -34,7 +34,7 @@ func (s *Stage) publish(ctx context.Context, round *Round) {
 	for _, placed := range s.Board.Placed.All() {
 		if key := result.KeyOf(placed.Buffer); !present[key] {
 			s.Board.Placed.Set(key, nil)
-			delete(s.short, key)
+			s.shortSince.Set(key, nil)
 		}
 	}
 }
@@ -48,14 +48,14 @@ func sameStatus(a, b *result.Placed) bool {
 }
 
 func (s *Stage) timeRefill(ctx context.Context, key result.Key, placed *result.Placed) {
-	since, wasShort := s.short[key]
+	since := s.shortSince.Get(key)
 	switch isShort := placed.Wish != nil && placed.Outcome.Ready < placed.Wish.Count; {
-	case isShort && !wasShort:
-		s.short[key] = s.Clock.Now()
-	case wasShort && !isShort:
-		delete(s.short, key)
+	case isShort && since == nil:
+		s.shortSince.Set(key, new(s.Clock.Now()))
+	case !isShort && since != nil:
+		s.shortSince.Set(key, nil)
 		if placed.Wish != nil && placed.Wish.Count > 0 {
-			s.Metrics.Refilled(ctx, placed.Provider, s.Clock.Since(since))
+			s.Metrics.Refilled(ctx, placed.Provider, s.Clock.Since(*since))
 		}
 	}
 }

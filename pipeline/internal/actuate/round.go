@@ -37,7 +37,7 @@ func (s *Stage) Plan(ctx context.Context, input fit.Input) *Round {
 	input.Volumes = func(namespace string, claims []string) fit.Volumes {
 		return admit.PodVolumes(s.Caches, namespace, claims)
 	}
-	round.Plan = s.planner.Plan(func(view fit.View) fit.Input {
+	round.Plan = s.Planner.Plan(func(view fit.View) fit.Input {
 		for _, name := range slices.Sorted(maps.Keys(s.Providers)) {
 			if err := s.Metrics.Contain(ctx, "actuate", func() error {
 				survey := s.Providers[name].Survey(view, served[name])

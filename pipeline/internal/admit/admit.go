@@ -20,7 +20,7 @@ import (
 // told without webhooks. With an error, the server would refuse the pod; the
 // result is then defaulted as far as it goes.
 func Locally(c *caches.Caches, namespace string, template *corev1.PodTemplateSpec) (*corev1.Pod, error) {
-	pod := newPod(namespace, template)
+	pod := NewPod(namespace, template)
 	defaultResources(pod)
 	ranges := c.LimitRangesIn(namespace)
 	slices.SortFunc(ranges, func(a, b *corev1.LimitRange) int { return cmp.Compare(a.Name, b.Name) })
@@ -29,7 +29,8 @@ func Locally(c *caches.Caches, namespace string, template *corev1.PodTemplateSpe
 	return pod, cmp.Or(applyPriority(c, pod), applyRuntimeClass(c, pod), checkLimitRanges(pod, ranges))
 }
 
-func newPod(namespace string, template *corev1.PodTemplateSpec) *corev1.Pod {
+// NewPod returns the pod that a controller would send for the template. It shares nothing with it.
+func NewPod(namespace string, template *corev1.PodTemplateSpec) *corev1.Pod {
 	template = template.DeepCopy()
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Labels: template.Labels, Annotations: template.Annotations},

@@ -13,7 +13,7 @@ import (
 
 // ByDryRun returns the pod that the API server makes of the template, webhooks included.
 func ByDryRun(ctx context.Context, pods typedcorev1.PodsGetter, namespace string, template *corev1.PodTemplateSpec) (*corev1.Pod, error) {
-	pod := newPod(namespace, template)
+	pod := NewPod(namespace, template)
 	pod.Name = "headroom-dry-run" // A generated name would differ each time, and webhooks copy it about.
 	pod, err := pods.Pods(namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	if err != nil {

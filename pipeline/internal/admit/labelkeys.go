@@ -15,11 +15,8 @@ type podSelector struct {
 
 func podSelectors(spec *corev1.PodSpec) []podSelector {
 	var all []podSelector
-	add := func(term *corev1.PodAffinityTerm) {
-		all = append(all, podSelector{term.LabelSelector, &term.MatchLabelKeys, &term.MismatchLabelKeys})
-	}
 	for _, term := range AffinityTerms(spec) {
-		add(term)
+		all = append(all, podSelector{term.LabelSelector, &term.MatchLabelKeys, &term.MismatchLabelKeys})
 	}
 	for i := range spec.TopologySpreadConstraints {
 		constraint := &spec.TopologySpreadConstraints[i]

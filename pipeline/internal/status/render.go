@@ -21,7 +21,7 @@ const maxMessage = 2048
 func render(live crds.CapacityBufferStatus, p *result.Placed, template *corev1.PodTemplate, templateErr error, now time.Time) crds.CapacityBufferStatus {
 	status := crds.CapacityBufferStatus{ProvisioningStrategy: new(p.Traits.Strategy), Conditions: live.DeepCopy().Conditions}
 	if p.Wish != nil {
-		status.Replicas, status.ReadyReplicas = new(int32(p.Wish.Count)), new(int32(p.Outcome.Ready)) //nolint:gosec // Counts saturate at MaxInt32.
+		status.Replicas, status.ReadyReplicas = new(int32(p.Wish.Count)), new(int32(p.Outcome.Ready)) // Counts saturate at MaxInt32.
 	}
 	if template != nil {
 		status.PodTemplateRef, status.PodTemplateGeneration = &crds.LocalObjectRef{Name: template.Name}, new(template.Generation)

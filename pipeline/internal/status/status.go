@@ -68,12 +68,13 @@ func (s *Stage) Sync(ctx context.Context, key result.Key) error {
 		return nil // Its watch event brings us back.
 	}
 	buffer := s.Caches.Buffers.Get(key.Namespace, key.Name)
-	if buffer == nil || resolved == nil || resolved.Provider == "" || w.uid != buffer.UID {
+	switch {
+	case buffer == nil || resolved == nil || resolved.Provider == "":
 		s.Board.Contested.Set(key, nil)
-		*w = written{}
-	}
-	if buffer == nil || resolved == nil || resolved.Provider == "" {
 		s.records.Delete(key)
+	case w.uid != buffer.UID: // It is new, or has been made again under the same name.
+		s.Board.Contested.Set(key, nil)
+		*w = written{uid: buffer.UID}
 	}
 	// A newer result is on its way for any other version of the spec.
 	if buffer == nil || resolved == nil || !sameSpec(resolved.Buffer, buffer) {
@@ -82,7 +83,6 @@ func (s *Stage) Sync(ctx context.Context, key result.Key) error {
 	if resolved.Provider == "" {
 		return s.withdraw(ctx, buffer)
 	}
-	w.uid = buffer.UID
 	placed := s.Board.Placed.Get(key)
 	if placed == nil || placed.Resolved != resolved {
 		return nil
@@ -140,7 +140,7 @@ func (s *Stage) update(ctx context.Context, buffer *crds.CapacityBuffer, status 
 	stored, err := s.Buffers.Buffers(buffer.Namespace).UpdateStatus(ctx, update,
 		metav1.UpdateOptions{FieldManager: crds.FieldManager, FieldValidation: metav1.FieldValidationIgnore})
 	if apierrors.IsNotFound(err) {
-		return nil, nil //nolint:nilnil // The buffer is gone.
+		return nil, nil // The buffer is gone.
 	}
 	if err != nil {
 		return nil, fmt.Errorf("update the status: %w", err)

@@ -22,7 +22,7 @@ import (
 // returns it. With an error, it returns the one that there is, if any.
 func (s *Stage) ensureTemplate(ctx context.Context, w *written, buffer *crds.CapacityBuffer, placed *result.Placed) (*corev1.PodTemplate, error) {
 	if placed.Wish == nil {
-		return nil, nil //nolint:nilnil // There is no chunk. An old template stays, for what is stored on it.
+		return nil, nil // There is no chunk. An old template stays, for what is stored on it.
 	}
 	live := w.template
 	if live == nil || s.Caches.PodTemplates.Seen(live.ResourceVersion) {

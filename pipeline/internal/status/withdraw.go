@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -47,29 +48,24 @@ func WithoutOurs(buffer *crds.CapacityBuffer) (status crds.CapacityBufferStatus,
 		ours := owned["f:status"]
 		// With nothing to feed it, the injector would leave its condition standing.
 		fed := ours["f:provisioningStrategy"] != nil && fedInjector(&status)
-		conditions := len(status.Conditions)
 		status.Conditions = slices.DeleteFunc(status.Conditions, func(c metav1.Condition) bool {
 			return ours["f:conditions"][`k:{"type":"`+c.Type+`"}`]["f:reason"] != nil || fed && c.Type == crds.ConditionProvisioning
 		})
-		changed = slices.Contains([]bool{
-			changed, len(status.Conditions) != conditions,
-			unset(&status.Replicas, ours["f:replicas"]),
-			unset(&status.ReadyReplicas, ours["f:readyReplicas"]),
-			unset(&status.PodTemplateRef, ours["f:podTemplateRef"]),
-			unset(&status.PodTemplateGeneration, ours["f:podTemplateGeneration"]),
-			unset(&status.ProvisioningStrategy, ours["f:provisioningStrategy"]),
-		}, true)
+		unset(&status.Replicas, ours["f:replicas"])
+		unset(&status.ReadyReplicas, ours["f:readyReplicas"])
+		unset(&status.PodTemplateRef, ours["f:podTemplateRef"])
+		unset(&status.PodTemplateGeneration, ours["f:podTemplateGeneration"])
+		unset(&status.ProvisioningStrategy, ours["f:provisioningStrategy"])
 	}
+	changed = !equality.Semantic.DeepEqual(status, buffer.Status)
 	if status.Selector = ""; len(status.Conditions) == 0 {
 		status.Conditions = nil
 	}
 	return status, changed
 }
 
-func unset[T any](field **T, owned fieldSet) bool {
-	if owned == nil || *field == nil {
-		return false
+func unset[T any](field **T, owned fieldSet) {
+	if owned != nil {
+		*field = nil
 	}
-	*field = nil
-	return true
 }

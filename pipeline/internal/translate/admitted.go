@@ -20,9 +20,7 @@ type dryRun struct{ local, answer *corev1.Pod }
 // admitted returns the workload's next pod as the scheduler will get it.
 func (j *job) admitted(ctx context.Context, w *workload) (*corev1.Pod, *result.Problem) {
 	if w.sampled {
-		template := w.template.DeepCopy()
-		template.Namespace = j.key.Namespace
-		return &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, nil
+		return admit.NewPod(j.key.Namespace, w.template), nil
 	}
 	j.reads(kindLimitRange, "")
 	j.readsAny(kindPriorityClass)

@@ -109,7 +109,7 @@ func (j *job) startWatch(ctx context.Context, in input, resource schema.GroupVer
 			stage.changed(in, 0)
 		}
 	})
-	j.custom.start(lifetime, in, watch, j.Metrics) //nolint:contextcheck // See lifetime.
+	j.custom.start(lifetime, in, watch, j.Metrics)
 	select {
 	case <-settled:
 	case <-ctx.Done():

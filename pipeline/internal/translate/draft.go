@@ -118,9 +118,7 @@ func (j *job) hold() *draft {
 		if managed == nil || j.buffer.Status.Replicas == nil {
 			return nil
 		}
-		template := managed.Template.DeepCopy()
-		pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-		pod.Namespace = j.key.Namespace
+		pod := admit.NewPod(j.key.Namespace, &managed.Template)
 		d = draft{chunk: j.newChunk(pod, nil), count: int64(*j.buffer.Status.Replicas), stored: map[string]string{}}
 		if managed.Annotations[crds.AnnotationUnit] != "" {
 			j.measureNodes(&d)

@@ -62,23 +62,17 @@ func (j *job) workload(ctx context.Context) (*workload, *result.Problem) {
 		return &workload{template: &template.Template}, nil
 	}
 
-	ref := j.buffer.Spec.ScalableRef
-	name, kind := strings.TrimSpace(ref.Name), strings.TrimSpace(ref.Kind)
-	// People write apps/v1 here, and other implementations want "core" for the core group.
-	group, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(ref.APIGroup)), "/")
-	if group == "core" || group == "v1" {
-		group = ""
+	ref := j.buffer.Spec.ScalableRef.Tidy()
+	known, ok := builtIn[strings.ToLower(ref.Kind)]
+	if !ok || ref.APIGroup != "" && ref.APIGroup != known.group {
+		return j.customWorkload(ctx, ref.APIGroup, ref.Kind, ref.Name)
 	}
-	known, ok := builtIn[strings.ToLower(kind)]
-	if !ok || group != "" && group != known.group {
-		return j.customWorkload(ctx, group, kind, name)
-	}
-	j.reads(known.kind, name)
-	w := known.read(j, name)
+	j.reads(known.kind, ref.Name)
+	w := known.read(j, ref.Name)
 	if w == nil {
-		return nil, j.notFound(crds.ReasonScalableRefNotFound, known.kind, name)
+		return nil, j.notFound(crds.ReasonScalableRefNotFound, known.kind, ref.Name)
 	}
-	w.name = known.kind + " " + name
+	w.name = known.kind + " " + ref.Name
 	return w, nil
 }
 
