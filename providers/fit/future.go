@@ -211,7 +211,6 @@ func (r *run) recordFuture() {
 			r.plan.Purchases = append(r.plan.Purchases, *purchase)
 		}
 	}
-	r.plan.TemplatesChanged = r.noteTemplates()
 }
 
 func (p *Purchase) credit(c *claim, n *Node) {

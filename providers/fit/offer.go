@@ -25,6 +25,9 @@ type offer struct {
 
 func (r *run) makeOffers() {
 	for _, g := range r.Groups {
+		if r.leavesOut(part{group: g.ID}) {
+			continue
+		}
 		g.Incoming = min(max(g.Incoming, 0), MaxIncoming)
 		g.ForSale = min(max(g.ForSale, 0), MaxIncoming-g.Incoming)
 		o := &offer{Group: g, blank: &Node{}, admitted: map[*rules]bool{}}

@@ -96,6 +96,9 @@ type Input struct {
 	Tidy bool
 	// Explain asks for Outcome.Obstacles even for buffers that are not short.
 	Explain bool
+	// Contain, if set, runs work and returns its panic as an error. The plan is then
+	// made without the buffer, the group or the waiting pods that cause the panic.
+	Contain func(work func() error) error
 }
 
 // Plan says who has which room, and what to buy. It is immutable.
@@ -112,6 +115,8 @@ type Plan struct {
 	Recheck time.Time
 	// TemplatesChanged says that the groups' templates differ from the last plan's.
 	TemplatesChanged bool
+	// SetAside names what this plan has found to cause a panic.
+	SetAside []string
 }
 
 // Outcome is what a plan gives one buffer.

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -11,19 +12,32 @@ import (
 // that room stays where it is. It is not safe for concurrent use.
 type Planner struct {
 	cluster *Cluster
-	memory  memory
+	past    past
+	// aside holds, for each part that a plan panicked on, when it is tried again.
+	aside map[part]time.Time
+}
+
+// past is what one plan leaves for the next. A run replaces its maps and changes
+// none, so one that is abandoned leaves no trace.
+type past struct {
+	memory memory
 	// suspects holds since when each unschedulable pod has had room; zero if it has none.
 	suspects map[types.UID]time.Time
 	squeezed map[string]bool
 }
 
 // NewPlanner returns a planner with no past.
-func NewPlanner(cluster *Cluster) *Planner { return &Planner{cluster: cluster} }
+func NewPlanner(cluster *Cluster) *Planner {
+	return &Planner{cluster: cluster, aside: map[part]time.Time{}}
+}
 
 // run is the making of one plan.
 type run struct {
-	*Planner
+	cluster *Cluster
+	past
 	Input
+	// without holds the parts that the run leaves out.
+	without map[part]time.Time
 	plan    *Plan
 	placers map[*Shape]*placer
 	waiting []*claim
@@ -39,29 +53,34 @@ type run struct {
 func (p *Planner) Plan(gather func(View) Input) *Plan {
 	p.cluster.mu.Lock()
 	defer p.cluster.mu.Unlock()
-	input := gather(View{p.cluster})
-
-	r := p.start(input)
-	for r.ranOut {
-		r = p.start(input) // Without the pods that turned out to be stuck.
-	}
-	r.placeBuffers()
-	if r.Tidy {
-		r.pack()
-		p.squeezed = r.findSqueezed()
-	}
-	r.plan.Squeezed = p.squeezed
-	r.recordPresent()
-
-	r.placeOnMachinesToCome()
-	r.recordFuture()
+	r := p.runContained(gather(View{p.cluster}))
+	r.plan.TemplatesChanged = r.noteTemplates()
+	p.past = r.past
 	p.cluster.index.age()
 	return r.plan
 }
 
+// run makes a plan without some parts of the input.
+func (p *Planner) run(input Input, without map[part]time.Time) *run {
+	r := p.start(input, without, p.past)
+	for r.ranOut {
+		r = p.start(input, without, r.past) // Without the pods that turned out to be stuck.
+	}
+	r.placeBuffers()
+	if r.Tidy {
+		r.pack()
+		r.squeezed = r.findSqueezed()
+	}
+	r.plan.Squeezed = r.squeezed
+	r.recordPresent()
+	r.placeOnMachinesToCome()
+	r.recordFuture()
+	return r
+}
+
 // start sets up a run and places the waiting pods.
-func (p *Planner) start(input Input) *run {
-	r := &run{Planner: p, Input: input, placers: map[*Shape]*placer{}}
+func (p *Planner) start(input Input, without map[part]time.Time, before past) *run {
+	r := &run{cluster: p.cluster, past: before, Input: input, without: without, placers: map[*Shape]*placer{}}
 	r.plan = &Plan{Outcomes: make(map[types.UID]*Outcome, len(r.Demands)), Awaited: map[string]int64{}, Needed: map[string]bool{}}
 	r.wipeSlates()
 	r.makeOffers()
@@ -91,6 +110,9 @@ func (r *run) wipeSlates() {
 func (r *run) makeClaims() {
 	r.claimForWaitingPods()
 	for _, d := range r.Demands {
+		if r.leavesOut(part{buffer: d.UID}) {
+			continue
+		}
 		c := r.newClaim(string(d.UID), d.Shape)
 		c.demand, c.want = d, max(0, min(d.Count, r.freeSeats(d)))
 		if d.Frozen {
@@ -101,11 +123,7 @@ func (r *run) makeClaims() {
 	slices.SortFunc(r.waiting, byTurn)
 	slices.SortFunc(r.buffers, byTurn)
 
-	placers := make([]*placer, 0, len(r.placers))
-	for _, p := range r.placers {
-		placers = append(placers, p)
-	}
-	linkAntiAffinity(placers, r.cluster.namespaces)
+	linkAntiAffinity(slices.Collect(maps.Values(r.placers)), r.cluster.namespaces)
 }
 
 func (r *run) newClaim(id string, shape *Shape) *claim {

@@ -16,6 +16,9 @@ func (r *run) claimForWaitingPods() {
 	claims := map[*Shape]*claim{}
 	for _, pod := range r.cluster.waiting {
 		shape := pod.Shape
+		if r.leavesOut(part{waiting: shape}) {
+			continue
+		}
 		if len(pod.Claims) > 0 {
 			shape = shape.With(r.Volumes(shape.Namespace, pod.Claims))
 		}

@@ -1,10 +1,12 @@
 package actuate
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
+	"github.com/headroom-operator/headroom/observability"
 	"github.com/headroom-operator/headroom/pipeline/internal/admit"
 	"github.com/headroom-operator/headroom/pipeline/internal/result"
 	"github.com/headroom-operator/headroom/providers"
@@ -37,30 +39,29 @@ func (s *Stage) Plan(ctx context.Context, input fit.Input) *Round {
 	input.Volumes = func(namespace string, claims []string) fit.Volumes {
 		return admit.PodVolumes(s.Caches, namespace, claims)
 	}
+	input.Contain = func(work func() error) error { return s.Metrics.Contain(ctx, "actuate", work) }
+	contain := func(work func()) {
+		round.Err = cmp.Or(input.Contain(func() error { work(); return nil }), round.Err)
+	}
 	round.Plan = s.Planner.Plan(func(view fit.View) fit.Input {
 		for _, name := range slices.Sorted(maps.Keys(s.Providers)) {
-			if err := s.Metrics.Contain(ctx, "actuate", func() error {
+			contain(func() {
 				survey := s.Providers[name].Survey(view, served[name])
 				input.Add(name, survey.Supply())
 				round.Surveys[name] = survey
-				return nil
-			}); err != nil {
-				round.Err = err
-			}
+			})
 		}
 		return input
 	})
+	for _, cause := range round.Plan.SetAside {
+		observability.Log(ctx).Info("Planning without the cause of a panic for a minute", "cause", cause)
+	}
 	for _, t := range translations {
 		placed := &result.Placed{Translated: t}
 		if t.Wish != nil {
 			placed.Outcome, placed.Verdict.Pending = round.Plan.Outcomes[t.Wish.UID], true
 			if survey := round.Surveys[t.Provider]; survey != nil {
-				if err := s.Metrics.Contain(ctx, "actuate", func() error {
-					placed.Verdict = survey.Explain(t.Wish, placed.Outcome)
-					return nil
-				}); err != nil {
-					round.Err = err
-				}
+				contain(func() { placed.Verdict = survey.Explain(t.Wish, placed.Outcome) })
 			}
 		}
 		round.Placed = append(round.Placed, placed)
