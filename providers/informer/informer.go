@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -66,8 +67,10 @@ func New[T any, O any, PO interface {
 		if !ok {
 			return object, nil // Slimmed already.
 		}
-		err := i.contain(func() error { object = slim(full); return nil })
-		return object, err
+		if i.contain(func() error { object = slim(full); return nil }) != nil {
+			return unreadableOf(full), nil // An error would fail the whole list.
+		}
+		return object, nil
 	})
 	return i
 }
@@ -119,7 +122,9 @@ func (i *Informer[T]) OnState(notify func()) {
 // is nil for a new object and after for a deleted one. Call it before Run.
 func (i *Informer[T]) OnChange(handler func(before, after *T)) {
 	handle := func(before, after *T) {
-		_ = i.contain(func() error { handler(before, after); return nil }) // It has been logged and counted.
+		if before != nil || after != nil {
+			_ = i.contain(func() error { handler(before, after); return nil }) // It has been logged and counted.
+		}
 	}
 	// Adding a handler fails only on an informer that has stopped.
 	registration, _ := i.shared.AddEventHandler(cache.ResourceEventHandlerFuncs{
@@ -129,9 +134,7 @@ func (i *Informer[T]) OnChange(handler func(before, after *T)) {
 			if tombstone, ok := object.(cache.DeletedFinalStateUnknown); ok {
 				object = tombstone.Obj
 			}
-			if before := as[T](object); before != nil {
-				handle(before, nil)
-			}
+			handle(as[T](object), nil)
 		},
 	})
 	i.handlers = append(i.handlers, registration)
@@ -178,6 +181,16 @@ func (i *Informer[T]) Seen(resourceVersion string) bool {
 	return err != nil || order >= 0
 }
 
+// unreadable stands in the cache for an object that slim has panicked on. To look-ups
+// and handlers the object is absent, until a version of it can be read.
+type unreadable struct{ metav1.ObjectMeta }
+
+func unreadableOf(object runtime.Object) *unreadable {
+	m, _ := meta.Accessor(object) // The informer has taken its key already.
+	return &unreadable{metav1.ObjectMeta{Namespace: m.GetNamespace(), Name: m.GetName(), ResourceVersion: m.GetResourceVersion()}}
+}
+
+// as returns nil for an object that is absent or unreadable.
 func as[T any](object any) *T {
 	typed, _ := object.(*T)
 	return typed

@@ -133,15 +133,19 @@ func TestNamedAsksForOneObject(t *testing.T) {
 	})
 }
 
-func TestAPanicOverOneObjectSparesTheNext(t *testing.T) {
+func TestAPanicOverOneObjectSparesTheOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := &server{}
+		brittle := func(name, version string) *corev1.ConfigMap {
+			o := object(name, version)
+			o.Data = nil
+			return o
+		}
+		s := &server{items: []corev1.ConfigMap{*brittle("listed", "1"), *object("sound", "2")}}
 		i := New("configmaps", s, func(full *corev1.ConfigMap) *corev1.ConfigMap {
-			if full.Name == "breaks-slimming" {
-				panic("no")
-			}
+			full.Data["read"] = "true"
 			return full
 		})
+		byNamespace := i.Index("namespace", (*corev1.ConfigMap).GetNamespace)
 		var handled []string
 		i.OnChange(func(_, after *corev1.ConfigMap) {
 			if after.Name == "breaks-handling" {
@@ -150,13 +154,17 @@ func TestAPanicOverOneObjectSparesTheNext(t *testing.T) {
 			handled = append(handled, after.Name)
 		})
 		start(t, i)
+		if !i.Synced() || i.Get("n", "listed") != nil || len(i.All()) != 1 || len(byNamespace("n")) != 1 {
+			t.Fatalf("synced %t with %v, want the sound object alone", i.Synced(), i.All())
+		}
 		s.change(func() {
-			s.watcher.Add(object("breaks-slimming", "11"))
+			s.watcher.Add(brittle("watched", "11"))
 			s.watcher.Add(object("breaks-handling", "12"))
-			s.watcher.Add(object("sound", "13"))
+			s.watcher.Modify(object("listed", "13"))
+			s.watcher.Delete(brittle("watched", "14"))
 		})
-		if !slices.Equal(handled, []string{"sound"}) {
-			t.Errorf("handled %v, want the sound object", handled)
+		if want := []string{"sound", "listed"}; !slices.Equal(handled, want) || !i.Seen("14") {
+			t.Errorf("handled %v up to version %s, want %v up to 14", handled, i.Version(), want)
 		}
 	})
 }

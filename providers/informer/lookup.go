@@ -20,8 +20,8 @@ func (i *Informer[T]) Version() string { return i.shared.GetStore().LastStoreSyn
 func (i *Informer[T]) Index(name string, key func(*T) string) func(string) []*T {
 	// Adding an index fails only for a name that is taken, which a test of the look-up shows.
 	_ = i.shared.AddIndexers(cache.Indexers{name: func(object any) ([]string, error) {
-		if k := key(as[T](object)); k != "" {
-			return []string{k}, nil
+		if typed := as[T](object); typed != nil && key(typed) != "" {
+			return []string{key(typed)}, nil
 		}
 		return nil, nil
 	}})
@@ -36,9 +36,11 @@ func (i *Informer[T]) Index(name string, key func(*T) string) func(string) []*T 
 func (i *Informer[T]) Pretend(object *T) error { return i.shared.GetStore().Add(object) }
 
 func allAs[T any](objects []any) []*T {
-	typed := make([]*T, len(objects))
-	for n, object := range objects {
-		typed[n] = as[T](object)
+	all := make([]*T, 0, len(objects))
+	for _, object := range objects {
+		if typed := as[T](object); typed != nil {
+			all = append(all, typed)
+		}
 	}
-	return typed
+	return all
 }
