@@ -25,7 +25,7 @@ type Provider interface {
 	// Survey is the provider's part in one plan. It runs while the cluster stands
 	// still, so it must not block. buffers is all that the provider serves:
 	// whatever it holds for any other is to be let go.
-	Survey(view fit.View, buffers []*Buffer) Survey
+	Survey(ctx context.Context, view fit.View, buffers []*Buffer) Survey
 }
 
 // Survey is what a provider saw when a plan was made.

@@ -37,7 +37,7 @@ func (t *turn) buy(ctx context.Context) error {
 			continue
 		}
 		var refused refusedError
-		switch err := t.purchase(ctx, g, purchase); {
+		switch err := t.Metrics.Contain(ctx, "node groups", func() error { return t.purchase(ctx, g, purchase) }); {
 		case errors.Is(err, errStale):
 			// Never "try the next group": whoever changed this one may have bought what was missing.
 			t.Replan(ctx, 0)

@@ -39,6 +39,8 @@ type group struct {
 	stall           stall
 	// reverted says that our purchases keep being undone.
 	reverted bool
+	// aside says that nothing above is known, since working it out caused a panic.
+	aside bool
 }
 
 func (g *group) writable() bool { return g.settings.optedIn && g.broken == nil && g.locked == "" }

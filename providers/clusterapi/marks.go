@@ -50,6 +50,9 @@ func (t *turn) wanted(node *corev1.Node, has marks) marks {
 	if m == nil {
 		return marks{}
 	}
+	if m.group != nil && m.group.aside {
+		return has
+	}
 	if m.phase == gone || m.group == nil {
 		return marks{wasUsable: has.wasUsable, leaving: has.leaving}
 	}

@@ -30,6 +30,7 @@ type memo struct {
 	// backoff stands in for the stored one, which a refusal or a rival can keep from being stored.
 	backoff *backoff
 	stall   stall
+	aside   aside
 	// buyers are the buffers to tell when machines go back.
 	buyers map[types.UID]bool
 

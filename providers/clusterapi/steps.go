@@ -50,7 +50,7 @@ func (p *provider) tendGroup(ctx context.Context, uid types.UID) error {
 
 // nextStep returns what to do for a group now or, failing that, when there may be something.
 func (t *turn) nextStep(g *group) (*step, time.Time) {
-	if t.problem != nil {
+	if t.problem != nil || g.aside {
 		return nil, time.Time{}
 	}
 	if next := t.failureStep(g); next != nil {

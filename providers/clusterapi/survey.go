@@ -39,7 +39,7 @@ type survey struct {
 	recheck time.Time
 }
 
-func (p *provider) Survey(view fit.View, buffers []*providers.Buffer) providers.Survey {
+func (p *provider) Survey(ctx context.Context, view fit.View, buffers []*providers.Buffer) providers.Survey {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := &survey{provider: p, now: p.Clock.Now(), atEpoch: p.epoch.Load(), buffers: buffers, byID: map[string]*group{}}
@@ -58,7 +58,7 @@ func (p *provider) Survey(view fit.View, buffers []*providers.Buffer) providers.
 	case connection.err != nil:
 		s.problem = connection.err
 	default:
-		s.read(view, connection.caches)
+		s.read(ctx, view, connection.caches)
 	}
 	if !s.recheck.IsZero() {
 		p.Replan(context.Background(), s.recheck.Sub(s.now))
@@ -74,7 +74,7 @@ func (s *survey) recheckAt(at time.Time) {
 	}
 }
 
-func (s *survey) read(view fit.View, c *caches) {
+func (s *survey) read(ctx context.Context, view fit.View, c *caches) {
 	var synced bool
 	if synced, s.problem = c.health(s.now); !synced {
 		if s.pending = s.problem == nil; s.pending {
@@ -92,7 +92,7 @@ func (s *survey) read(view fit.View, c *caches) {
 		keepsBooks := o.Annotations[crds.AnnotationState] != ""
 		if ours[o.cluster] && (o.settings.optedIn || keepsBooks) && scopes(s.config.Scopes).hasGroup(o) {
 			followed[o.UID] = true
-			s.add(s.newGroup(o, inv))
+			s.add(s.containedGroup(ctx, o, inv))
 		}
 	}
 	slices.SortFunc(s.groups, func(a, b *group) int { return cmp.Compare(a.id, b.id) })

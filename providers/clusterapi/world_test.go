@@ -71,6 +71,8 @@ type world struct {
 	planner *fit.Planner
 	// chunks is the size of the one buffer, whose pods take three CPUs.
 	chunks int64
+	// others are buffers that the provider is shown and the planner is not.
+	others []*providers.Buffer
 }
 
 func newWorld(t *testing.T, objects ...*unstructured.Unstructured) *world {
@@ -128,7 +130,7 @@ func (w *world) plan() *turn {
 	buffer := &providers.Buffer{Object: &crds.CapacityBuffer{}, Demand: fit.Demand{UID: "buffer", Provider: "clusterapi", Mode: fit.Bought, Shape: shape, Count: w.chunks}}
 	t := &turn{}
 	t.plan = w.planner.Plan(func(view fit.View) fit.Input {
-		t.survey = w.Survey(view, []*providers.Buffer{buffer}).(*survey)
+		t.survey = w.Survey(w.t.Context(), view, append([]*providers.Buffer{buffer}, w.others...)).(*survey)
 		input := fit.Input{Now: w.clock.Now(), Demands: []*fit.Demand{&buffer.Demand}}
 		input.Add("clusterapi", t.Supply())
 		return input

@@ -25,7 +25,7 @@ func (p provider) Traits() providers.Traits {
 
 func (provider) Run(context.Context) {}
 
-func (p provider) Survey(fit.View, []*providers.Buffer) providers.Survey { return p }
+func (p provider) Survey(context.Context, fit.View, []*providers.Buffer) providers.Survey { return p }
 
 func (provider) Supply() fit.Supply { return fit.Supply{} }
 

@@ -32,7 +32,7 @@ func TestAShortBufferSaysWhatItWaitsFor(t *testing.T) {
 		"dry run":           {dryRun: true, reason: crds.ReasonWaitingForNodes, detail: "--dry-run"},
 	} {
 		buffer := &providers.Buffer{Demand: fit.Demand{Count: 3, Shape: &fit.Shape{Priority: c.priority}}}
-		got := New(providers.Env{DryRun: c.dryRun}).Survey(fit.View{}, nil).Explain(buffer, &fit.Outcome{Want: 3, Ready: c.ready})
+		got := New(providers.Env{DryRun: c.dryRun}).Survey(t.Context(), fit.View{}, nil).Explain(buffer, &fit.Outcome{Want: 3, Ready: c.ready})
 		if got.Reason != c.reason || !strings.Contains(got.Detail, c.detail) {
 			t.Errorf("%s: got %+v, want %q with %q", name, got, c.reason, c.detail)
 		}

@@ -1,6 +1,7 @@
 package placeholder
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -52,7 +53,7 @@ type survey struct {
 	holders map[types.UID]*holder
 }
 
-func (p *provider) Survey(view fit.View, buffers []*providers.Buffer) providers.Survey {
+func (p *provider) Survey(_ context.Context, view fit.View, buffers []*providers.Buffer) providers.Survey {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := &survey{provider: p, pending: !p.classes.Synced() && p.classes.Err() == nil, problem: p.classProblem(), holders: map[types.UID]*holder{}}

@@ -1,6 +1,7 @@
 package actuate
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -25,7 +26,7 @@ type brittle struct {
 
 type brittleSurvey struct{ providers.Survey }
 
-func (b brittle) Survey(fit.View, []*providers.Buffer) providers.Survey {
+func (b brittle) Survey(context.Context, fit.View, []*providers.Buffer) providers.Survey {
 	if b.inSurvey {
 		panic("survey")
 	}

@@ -46,7 +46,7 @@ func (s *Stage) Plan(ctx context.Context, input fit.Input) *Round {
 	round.Plan = s.Planner.Plan(func(view fit.View) fit.Input {
 		for _, name := range slices.Sorted(maps.Keys(s.Providers)) {
 			contain(func() {
-				survey := s.Providers[name].Survey(view, served[name])
+				survey := s.Providers[name].Survey(ctx, view, served[name])
 				input.Add(name, survey.Supply())
 				round.Surveys[name] = survey
 			})

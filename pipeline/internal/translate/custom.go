@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-logr/logr"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -91,7 +92,7 @@ func (j *job) startWatch(ctx context.Context, in input, resource schema.GroupVer
 			return &metav1.ObjectMeta{Namespace: u.GetNamespace(), Name: u.GetName(), UID: u.GetUID(), ResourceVersion: u.GetResourceVersion()}
 		})
 	// The watch outlives this pass, and belongs to no trace.
-	lifetime, stop := context.WithCancel(context.Background())
+	lifetime, stop := context.WithCancel(logr.NewContext(context.Background(), logr.FromContextOrDiscard(ctx)))
 	watch := &customWatch{resource: resource, objects: objects, stop: stop}
 	objects.OnChange(func(before, after *metav1.ObjectMeta) {
 		if after == nil {
