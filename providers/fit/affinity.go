@@ -59,28 +59,38 @@ func (p *placer) countAntiAffinity(c *Cluster) {
 // wider domain; and the scheduler tries the preemptor again at once only if the victim
 // matches all of its anti-affinity terms. Otherwise it waits for five minutes.
 func (p *placer) avoidPod(key string, pod *Pod, n *Node) {
-	retried := len(p.antiAffinity) > 0 && !slices.ContainsFunc(p.antiAffinity, func(t term) bool { return !t.matches(pod.Shape, p.namespaces) })
-	if key != corev1.LabelHostname || !p.displaces(pod.Shape) || !retried {
-		p.avoiding(key).add(n, 1)
+	if key == corev1.LabelHostname && p.displaces(pod.Shape) && len(p.antiAffinity) > 0 &&
+		!slices.ContainsFunc(p.antiAffinity, func(t term) bool { return !t.matches(pod.Shape, p.namespaces) }) {
+		return
 	}
+	p.avoiding(key).add(n, 1)
 }
 
 // linkAntiAffinity makes the chunks of shapes that repel each other keep apart,
 // so that both can burst.
-func linkAntiAffinity(placers []*placer, all namespaceLabels) {
+func linkAntiAffinity(placers map[*Shape]*placer, all namespaceLabels) {
+	byNamespace := map[string][]*placer{}
+	for _, p := range placers {
+		byNamespace[p.Namespace] = append(byNamespace[p.Namespace], p)
+	}
 	for _, p := range placers {
 		for _, t := range p.antiAffinity {
-			for _, other := range placers {
-				if !t.matches(other.Shape, all) {
-					continue
-				}
-				other.marks = append(other.marks, p.avoiding(t.key))
-				p.marks = append(p.marks, other.avoiding(t.key))
-				if other == p {
-					p.avoiding(t.key).self = true
+			for _, namespace := range coveredBy(&t, byNamespace, all) {
+				for _, other := range byNamespace[namespace] {
+					if t.selector.Matches(other.Labels) {
+						p.keepApart(other, t.key)
+					}
 				}
 			}
 		}
+	}
+}
+
+func (p *placer) keepApart(other *placer, key string) {
+	other.marks = append(other.marks, p.avoiding(key))
+	p.marks = append(p.marks, other.avoiding(key))
+	if other == p {
+		p.avoiding(key).self = true
 	}
 }
 
@@ -105,9 +115,6 @@ func (p *placer) countAffinity(c *Cluster) {
 		}
 	}
 	p.gathers = p.unanchored() && p.drawnTo(p.Shape, c.namespaces)
-	if p.gathers {
-		p.marks = append(p.marks, p.near...)
-	}
 }
 
 func (p *placer) unanchored() bool {

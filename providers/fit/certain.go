@@ -39,9 +39,6 @@ func (p *placer) findCertain(c *Cluster) {
 	}
 }
 
-// vacuous reports whether the rule has one domain only, such as a region, and so limits nothing.
-func (k *skew) vacuous() bool { return len(k.count) == 1 && k.minDomains <= 1 && len(k.nominated) == 0 }
-
 // smallestGathering returns the room of the smallest domain that the first pod,
 // which all others must follow, could land in.
 func (p *placer) smallestGathering(nodes []*Node) int64 {
@@ -82,7 +79,11 @@ func (p *placer) worstNestedSpread(nodes []*Node, host, wide *skew, wideKey stri
 	}
 	for floor := host.floor(); ; floor++ {
 		zones, zoneOf, takes := map[string]*zone{}, map[string]*zone{}, map[string]int64{}
-		for _, n := range nodes {
+		for i, n := range nodes {
+			// More nodes can only add to the total, and the first few are usually enough.
+			if i&(i-1) == 0 && fillZones(zones, wide) >= wanted {
+				return wanted
+			}
 			if slices.ContainsFunc(p.skews, func(k *skew) bool { return !k.self && k.allowance(n) == 0 }) || !host.counts(p.Shape, n) {
 				continue
 			}
@@ -93,10 +94,10 @@ func (p *placer) worstNestedSpread(nodes []*Node, host, wide *skew, wideKey stri
 			zoneOf[hostname] = z
 		}
 		total := fillZones(zones, wide)
-		if total >= wanted || len(host.count) < host.minDomains {
+		if total >= wanted || host.domains < host.minDomains {
 			return total
 		}
-		for hostname, count := range host.count {
+		for hostname, count := range host.all {
 			if z := zoneOf[hostname]; z != nil {
 				count += max(0, z.gets-(z.open-takes[hostname])) // What the zone's other nodes cannot take.
 			}
@@ -127,9 +128,9 @@ func fillZones(zones map[string]*zone, wide *skew) int64 {
 		z.gets = min(z.open, z.most)
 	}
 	var floor, total int64
-	if wide != nil && len(wide.count) >= wide.minDomains {
+	if wide != nil && wide.domains >= wide.minDomains {
 		floor = unbounded
-		for name, count := range wide.count {
+		for name, count := range wide.all {
 			if z := zones[name]; z != nil && wide.nominated[name] < wide.maxSkew {
 				count += z.gets
 			}

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Cluster is the ledger of room, kept up by events. It is safe for concurrent
@@ -17,6 +18,7 @@ type Cluster struct {
 	nodes       map[string]*Node
 	byProvider  map[string]*Node
 	index       nodeIndex
+	census      census
 	pods        map[types.UID]*Pod
 	byShape     map[string]map[*Shape][]*Pod // By namespace.
 	repellers   map[string]map[*Shape]bool   // Shapes with anti-affinity, by the namespace it applies to; "" is any.
@@ -30,7 +32,8 @@ type Cluster struct {
 // NewCluster returns an empty ledger.
 func NewCluster() *Cluster {
 	return &Cluster{
-		nodes: map[string]*Node{}, byProvider: map[string]*Node{}, index: nodeIndex{admitted: map[*rules]*admitted{}},
+		nodes: map[string]*Node{}, byProvider: map[string]*Node{},
+		index: nodeIndex{admitted: map[*rules]*admitted{}, domains: map[domainsKey]sets.Set[string]{}}, census: census{},
 		pods: map[types.UID]*Pod{}, byShape: map[string]map[*Shape][]*Pod{}, repellers: map[string]map[*Shape]bool{},
 		waiting: map[types.UID]*Pod{}, placeholder: map[types.UID][]*Pod{},
 		daemons: map[types.UID]*Shape{}, namespaces: namespaceLabels{},
@@ -52,6 +55,7 @@ func (c *Cluster) SetNode(object *corev1.Node) bool {
 		c.byProvider[id] = n
 	}
 	c.index.update(n)
+	clear(c.census)
 	return true
 }
 
@@ -63,6 +67,7 @@ func (c *Cluster) RemoveNode(name string) {
 	c.forgetProviderID(n)
 	n.object = nil
 	c.index.update(n)
+	clear(c.census)
 	c.dropIfUnused(n)
 }
 
@@ -109,7 +114,9 @@ func (c *Cluster) SetNamespace(name string, labels map[string]string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	changed := !maps.Equal(c.namespaces[name], labels)
-	c.namespaces[name] = labels
+	if c.namespaces[name] = labels; changed {
+		delete(c.census, name)
+	}
 	if labels == nil {
 		delete(c.namespaces, name)
 	}
@@ -148,6 +155,7 @@ func (c *Cluster) addPod(pod *Pod) {
 		c.waiting[pod.UID] = pod
 	}
 	shape := pod.Shape
+	c.census.podChanged(shape)
 	put(c.byShape, shape.Namespace, shape, append(c.byShape[shape.Namespace][shape], pod))
 	for _, namespace := range repelsIn(shape) {
 		put(c.repellers, namespace, shape, true)
@@ -170,6 +178,7 @@ func (c *Cluster) removePod(pod *Pod) {
 		return
 	}
 	shape := pod.Shape
+	c.census.podChanged(shape)
 	if others := without(c.byShape[shape.Namespace][shape], pod); len(others) > 0 {
 		c.byShape[shape.Namespace][shape] = others
 		return
@@ -177,6 +186,14 @@ func (c *Cluster) removePod(pod *Pod) {
 	drop(c.byShape, shape.Namespace, shape)
 	for _, namespace := range repelsIn(shape) {
 		drop(c.repellers, namespace, shape)
+	}
+}
+
+// age notes that a plan has passed. Now and then it drops what is kept for shapes that may be gone.
+func (c *Cluster) age() {
+	if c.index.age(); c.index.plans%keepAdmittedFor == 0 {
+		clear(c.index.domains)
+		clear(c.census)
 	}
 }
 

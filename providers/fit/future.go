@@ -3,6 +3,8 @@ package fit
 import (
 	"cmp"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // This file finds room on machines to come for what has none today.
@@ -136,7 +138,8 @@ func (r *run) keepSpread(c *claim, prospects []*Node) []*Node {
 	}
 	staying := slices.DeleteFunc(slices.Clone(r.cluster.index.all), func(n *Node) bool { return withheld[n.name] })
 	was := c.lift()
-	c.countSpread(r.cluster, slices.Concat(staying, r.machines), prospects)
+	toBe := slices.Concat(staying, r.machines)
+	c.countSpread(r.cluster, func(s *Shape, rule *spreadRule) sets.Set[string] { return rule.domainsOf(s, toBe) }, prospects)
 
 	nodes := slices.Concat(r.candidates(c), r.machinesFor(c))
 	c.fill(nodes, func(n *Node) int64 { return min(c.spare(n), max(was[n], c.before[n])-c.on[n]) })

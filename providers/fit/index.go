@@ -3,6 +3,8 @@ package fit
 import (
 	"cmp"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // keepAdmittedFor is the number of plans for which an unused list is kept up.
@@ -13,7 +15,9 @@ const keepAdmittedFor = 1000
 type nodeIndex struct {
 	all      []*Node
 	admitted map[*rules]*admitted
-	plans    int
+	// domains holds those of the spread rules in use, until a node changes.
+	domains map[domainsKey]sets.Set[string]
+	plans   int
 }
 
 type admitted struct {
@@ -23,6 +27,7 @@ type admitted struct {
 
 func (x *nodeIndex) update(n *Node) {
 	x.all = include(x.all, n, n.object != nil)
+	clear(x.domains)
 	for r, list := range x.admitted {
 		list.nodes = include(list.nodes, n, n.object != nil && r.admits(n.object))
 	}
@@ -42,6 +47,25 @@ func (x *nodeIndex) admitting(r *rules) []*Node {
 	}
 	list.lastUsed = x.plans
 	return list.nodes
+}
+
+// domainsKey is all that spreadRule.counts depends on, and the rule's own key.
+type domainsKey struct {
+	rules                          *rules
+	key, allKeys                   string
+	honoursAffinity, honoursTaints bool
+}
+
+// domainsOf returns a rule's domains among all nodes. The caller must not change the set.
+func (x *nodeIndex) domainsOf(s *Shape, rule *spreadRule) sets.Set[string] {
+	key := domainsKey{rules: s.rules, key: rule.key, honoursAffinity: rule.honoursAffinity, honoursTaints: rule.honoursTaints}
+	for i := range s.spread {
+		key.allKeys += s.spread[i].key + " "
+	}
+	if x.domains[key] == nil {
+		x.domains[key] = rule.domainsOf(s, x.all)
+	}
+	return x.domains[key]
 }
 
 // age notes that a plan has passed.

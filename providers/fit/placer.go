@@ -48,14 +48,6 @@ type placer struct {
 	certain int64
 }
 
-func newPlacer(c *Cluster, shape *Shape) *placer {
-	p := &placer{Shape: shape, namespaces: c.namespaces, certain: unbounded}
-	p.countAntiAffinity(c)
-	p.countAffinity(c)
-	p.countSpread(c, c.index.all, nil)
-	return p
-}
-
 // room returns how many pods go onto an admitted node with that much free, spread aside.
 func (p *placer) room(n *Node, free Resources) int64 {
 	if !n.open || n.whole {

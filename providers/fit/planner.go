@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -56,7 +55,7 @@ func (p *Planner) Plan(gather func(View) Input) *Plan {
 	r := p.runContained(gather(View{p.cluster}))
 	r.plan.TemplatesChanged = r.noteTemplates()
 	p.past = r.past
-	p.cluster.index.age()
+	p.cluster.age()
 	return r.plan
 }
 
@@ -123,13 +122,13 @@ func (r *run) makeClaims() {
 	slices.SortFunc(r.waiting, byTurn)
 	slices.SortFunc(r.buffers, byTurn)
 
-	linkAntiAffinity(slices.Collect(maps.Values(r.placers)), r.cluster.namespaces)
+	linkAntiAffinity(r.placers, r.cluster.namespaces)
 }
 
 func (r *run) newClaim(id string, shape *Shape) *claim {
 	p := r.placers[shape]
 	if p == nil {
-		p = newPlacer(r.cluster, shape)
+		p = r.cluster.newPlacer(shape)
 		r.placers[shape] = p
 	}
 	c := &claim{placer: p, id: id, on: map[*Node]int64{}, reach: len(r.cluster.index.admitting(shape.rules))}

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 )
 
@@ -56,72 +57,25 @@ func (r *spreadRule) counts(s *Shape, n *Node) bool {
 	return (!r.honoursAffinity || s.rules.selects(n.object)) && (!r.honoursTaints || s.rules.tolerates(n.object))
 }
 
-// skew follows one rule through a plan.
-type skew struct {
-	*spreadRule
-	// count holds every domain, with its matching pods.
-	count map[string]int64
-	// nominated pods weigh on their domain, but cannot be relied on to raise the lowest.
-	nominated map[string]int64
-	// lowest is the least count, and atLowest the number of domains that have it; 0 means not known.
-	lowest   int64
-	atLowest int
-}
-
-func (k *skew) floor() int64 {
-	if len(k.count) < k.minDomains {
-		return 0
-	}
-	if k.atLowest == 0 {
-		k.lowest = unbounded
-		for _, count := range k.count {
-			if count < k.lowest {
-				k.lowest, k.atLowest = count, 0
-			}
-			if count == k.lowest {
-				k.atLowest++
-			}
+// domainsOf returns the rule's domains among some nodes.
+func (r *spreadRule) domainsOf(s *Shape, nodes []*Node) sets.Set[string] {
+	domains := sets.New[string]()
+	for _, n := range nodes {
+		if r.counts(s, n) {
+			domain, _ := n.domain(r.key)
+			domains.Insert(domain)
 		}
 	}
-	return k.lowest
+	return domains
 }
 
-func (k *skew) add(domain string, pods int64) {
-	count, known := k.count[domain]
-	k.count[domain] = count + pods
-	if !known || pods < 0 {
-		k.atLowest = 0
-	} else if pods > 0 && k.atLowest > 0 && count == k.lowest {
-		k.atLowest--
-	}
-}
-
-// allowance returns how many more of the shape's pods the rule lets onto the node now.
-func (k *skew) allowance(n *Node) int64 {
-	domain, ok := n.domain(k.key)
-	if !ok {
-		return 0
-	}
-	left := k.maxSkew // What a domain gets that does not exist yet.
-	if count, known := k.count[domain]; known {
-		left += k.floor() - count - k.nominated[domain]
-	}
-	if !k.self && left >= 0 {
-		return unbounded
-	}
-	return max(left, 0)
-}
-
-// countSpread sets up the placer's skews for a cluster made of the given nodes.
+// countSpread sets up the placer's skews for a cluster that has the given domains.
 // Each of prospects adds its zone, or like domain, as if it had a node already.
-func (p *placer) countSpread(c *Cluster, nodes, prospects []*Node) {
+func (p *placer) countSpread(c *Cluster, domainsOf func(*Shape, *spreadRule) sets.Set[string], prospects []*Node) {
 	p.skews = p.skews[:0]
 	for i := range p.spread {
-		k := &skew{spreadRule: &p.spread[i], count: map[string]int64{}, nominated: map[string]int64{}}
+		k := newSkew(&p.spread[i], domainsOf(p.Shape, &p.spread[i]))
 		p.skews = append(p.skews, k)
-		for _, n := range nodes {
-			k.include(p.Shape, n, 0)
-		}
 		for _, n := range prospects {
 			if k.self && k.key != corev1.LabelHostname {
 				k.include(p.Shape, n, 0)
@@ -129,7 +83,7 @@ func (p *placer) countSpread(c *Cluster, nodes, prospects []*Node) {
 		}
 		for pod, n := range c.matching(term{selector: k.selector, namespaces: []string{p.Namespace}}) {
 			domain, _ := n.domain(k.key)
-			if _, known := k.count[domain]; !known || pod.Terminating || !k.counts(p.Shape, n) {
+			if _, known := k.get(domain); !known || pod.Terminating || !k.counts(p.Shape, n) {
 				continue
 			}
 			if pod.Bound {
@@ -148,12 +102,5 @@ func (p *placer) countSpread(c *Cluster, nodes, prospects []*Node) {
 				}
 			}
 		}
-	}
-}
-
-func (k *skew) include(s *Shape, n *Node, pods int64) {
-	if k.counts(s, n) {
-		domain, _ := n.domain(k.key)
-		k.add(domain, pods)
 	}
 }

@@ -24,6 +24,20 @@ func (t *term) covers(namespace string, all namespaceLabels) bool {
 	return slices.Contains(t.namespaces, namespace) || t.inNamespaces != nil && t.inNamespaces.Matches(all[namespace])
 }
 
+// coveredBy returns the namespaces that a term applies to, among the keys of inUse at least.
+func coveredBy[V any](t *term, inUse map[string]V, all namespaceLabels) []string {
+	if t.inNamespaces == nil {
+		return t.namespaces
+	}
+	var namespaces []string
+	for namespace := range inUse {
+		if t.covers(namespace, all) {
+			namespaces = append(namespaces, namespace)
+		}
+	}
+	return namespaces
+}
+
 func (t *term) matches(s *Shape, all namespaceLabels) bool {
 	return t.covers(s.Namespace, all) && t.selector.Matches(s.Labels)
 }

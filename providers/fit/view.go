@@ -138,16 +138,7 @@ func (v View) Barred(shape *Shape) map[string][]string {
 // matching yields the pods on known nodes that a term matches, each with its node.
 func (c *Cluster) matching(t term) iter.Seq2[*Pod, *Node] {
 	return func(yield func(*Pod, *Node) bool) {
-		namespaces := t.namespaces
-		if t.inNamespaces != nil {
-			namespaces = nil
-			for namespace := range c.byShape {
-				if t.covers(namespace, c.namespaces) {
-					namespaces = append(namespaces, namespace)
-				}
-			}
-		}
-		for _, namespace := range namespaces {
+		for _, namespace := range coveredBy(&t, c.byShape, c.namespaces) {
 			for pod := range (View{c}).Pods(namespace, t.selector) {
 				if n := c.nodeOf(pod); n != nil && !yield(pod, n) {
 					return
