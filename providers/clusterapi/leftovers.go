@@ -50,7 +50,7 @@ func Leftovers(ctx context.Context, kube kubernetes.Interface, config Config) ([
 	if s.served, err = s.discover(ctx); errors.Is(err, errUnanswered) {
 		return nil, err
 	} else if err != nil {
-		return onNodes, nil //nolint:nilerr // A cluster without node groups has nothing on them.
+		return onNodes, nil // A cluster without node groups has nothing on them.
 	}
 	c := s.startCaches(ctx, s.served)
 	defer c.stop()

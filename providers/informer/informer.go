@@ -68,7 +68,7 @@ func New[T any, O any, PO interface {
 			return object, nil // Slimmed already.
 		}
 		if i.contain(func() error { object = slim(full); return nil }) != nil {
-			return unreadableOf(full), nil // An error would fail the whole list.
+			return unreadableOf(full), nil //nolint:nilerr // An error would fail the whole list.
 		}
 		return object, nil
 	})
