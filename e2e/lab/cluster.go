@@ -4,14 +4,19 @@ import (
 	"context"
 	"fmt"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/gentype"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/utils/ptr"
+
+	"github.com/headroom-operator/headroom/crds"
 )
 
 // A Cluster is an API server and an administrator's clients for it.
@@ -21,6 +26,8 @@ type Cluster struct {
 	Config     *rest.Config
 	Kube       kubernetes.Interface
 	Dynamic    dynamic.Interface
+	// Buffers gives the client for one namespace's buffers, or for all.
+	Buffers func(namespace string) *gentype.ClientWithList[*crds.CapacityBuffer, *crds.CapacityBufferList]
 	// OperatorKubeconfig is the path of a kubeconfig for Headroom's service
 	// account. Lab.InstallHeadroom sets it.
 	OperatorKubeconfig string
@@ -45,7 +52,9 @@ func connect(kubeconfig string) (*Cluster, error) {
 	if c.Dynamic, err = dynamic.NewForConfig(config); err != nil {
 		return nil, err
 	}
-	return c, nil
+	buffers, err := crds.NewClient(config)
+	c.Buffers = buffers.Buffers
+	return c, err
 }
 
 // selfContainedConfig returns the administrator's kubeconfig with one context
@@ -72,4 +81,18 @@ func (c *Cluster) EnsureNamespace(ctx context.Context, name string) error {
 		return fmt.Errorf("create namespace %s: %w", name, err)
 	}
 	return nil
+}
+
+func (c *Cluster) writeOperatorKubeconfig(ctx context.Context, path string) error {
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: ptr.To(int64(tokenLifetime.Seconds()))}}
+	token, err := c.Kube.CoreV1().ServiceAccounts(OperatorNamespace).CreateToken(ctx, operatorServiceAccount, request, metav1.CreateOptions{})
+	if err != nil {
+		return fmt.Errorf("get a token for the operator: %w", err)
+	}
+	admin, err := c.selfContainedConfig()
+	if err != nil {
+		return err
+	}
+	c.OperatorKubeconfig = path
+	return writeKubeconfig(path, admin.Clusters[admin.Contexts[admin.CurrentContext].Cluster], token.Status.Token)
 }

@@ -90,7 +90,7 @@ func (l *Lab) clusterAPIManifests(ctx context.Context, webhookURL string) ([]*un
 	if err != nil {
 		return nil, err
 	}
-	objects, err := ReadManifests(append(files, filepath.Join(source, "config", "webhook", "manifests.yaml"))...)
+	objects, err := readManifests(append(files, filepath.Join(source, "config", "webhook", "manifests.yaml"))...)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 func TestTheOperatorsUserIsConfinedAndAudited(t *testing.T) {
-	l, ctx := start(t, lab.Options{}), t.Context()
+	l, ctx := lab.StartFor(t, lab.Options{}), t.Context()
 	check(t, l.InstallHeadroom(ctx))
 	config, err := clientcmd.BuildConfigFromFlags("", l.OperatorKubeconfig)
 	check(t, err)

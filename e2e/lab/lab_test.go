@@ -26,27 +26,12 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func start(t *testing.T, options lab.Options) *lab.Lab {
-	options.Logf = t.Logf
-	l, err := lab.Start(t.Context(), options)
-	check(t, err)
-	t.Cleanup(func() {
-		if !t.Failed() {
-			l.Close()
-			return
-		}
-		l.Stop()
-		t.Logf("the lab's logs are in %s", l.Dir)
-	})
-	return l
-}
-
 // The suite uses one cluster, so this covers two, and the parts of the
 // simulation that the suite would otherwise have to take on trust.
 func TestLab(t *testing.T) {
 	options := lab.Full()
 	options.SeparateManagement = true
-	l := start(t, options)
+	l := lab.StartFor(t, options)
 	other := sim.LookAlike{GroupVersion: schema.GroupVersion{Group: "machines.example.com", Version: "v7"}}
 	for _, api := range []sim.LookAlike{other, sim.OpenShift, sim.Kubermatic} {
 		check(t, l.InstallLookAlike(t.Context(), api))
@@ -226,7 +211,7 @@ func runsPods(t *testing.T, l *lab.Lab) {
 }
 
 func TestTheAPIServerRestartsWithItsData(t *testing.T) {
-	l := start(t, lab.Options{})
+	l := lab.StartFor(t, lab.Options{})
 	check(t, l.EnsureNamespace(t.Context(), "kept"))
 	get := func() error {
 		_, err := l.Kube.CoreV1().Namespaces().Get(t.Context(), "kept", metav1.GetOptions{})

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -35,8 +36,8 @@ func ParseManifests(manifests []byte) ([]*unstructured.Unstructured, error) {
 	}
 }
 
-// ReadManifests decodes the documents of some files.
-func ReadManifests(paths ...string) ([]*unstructured.Unstructured, error) {
+// readManifests decodes the documents of some files.
+func readManifests(paths ...string) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	for _, path := range paths {
 		content, err := os.ReadFile(path)
@@ -52,8 +53,8 @@ func ReadManifests(paths ...string) ([]*unstructured.Unstructured, error) {
 	return objects, nil
 }
 
-// Apply applies objects in order, on the server side. It returns once the kinds
-// of any CRDs among them are served.
+// Apply applies objects in order, on the server side, and clears the namespace of
+// the cluster-scoped ones. It returns once the kinds of any CRDs among them are served.
 func (c *Cluster) Apply(ctx context.Context, objects ...*unstructured.Unstructured) error {
 	var defined []schema.GroupVersionKind
 	for _, object := range objects {
@@ -61,9 +62,11 @@ func (c *Cluster) Apply(ctx context.Context, objects ...*unstructured.Unstructur
 		if err != nil {
 			return err
 		}
-		if _, err := client.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: "lab", Force: true}); err != nil {
+		applied, err := client.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: "lab", Force: true})
+		if err != nil {
 			return fmt.Errorf("apply %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
+		object.SetNamespace(applied.GetNamespace())
 		defined = append(defined, kindsDefinedBy(object)...)
 	}
 	for _, kind := range defined {
@@ -72,6 +75,18 @@ func (c *Cluster) Apply(ctx context.Context, objects ...*unstructured.Unstructur
 		}
 	}
 	return nil
+}
+
+// Delete deletes an object, unless it is gone.
+func (c *Cluster) Delete(ctx context.Context, object *unstructured.Unstructured) error {
+	client, err := c.clientFor(ctx, object.GroupVersionKind(), object.GetNamespace())
+	if err == nil {
+		err = client.Delete(ctx, object.GetName(), metav1.DeleteOptions{})
+	}
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
 }
 
 // clientFor waits for a kind to be served. It asks the server each time,

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/headroom-operator/headroom/e2e/lab/sim"
 )
 
 // A sizeRecord watches one node group and keeps each value of its replicas, so
@@ -52,13 +54,13 @@ func (l *Lab) recordSizes(ctx context.Context, resource schema.GroupVersionResou
 
 func (r *sizeRecord) observe(event any) {
 	object := event.(*unstructured.Unstructured)
-	replicas, _, _ := unstructured.NestedInt64(object.Object, "spec", "replicas")
+	replicas := sim.ReplicasOf(object)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.generation = object.GetGeneration()
-	if len(r.sizes) == 0 || r.sizes[len(r.sizes)-1] != int(replicas) {
-		r.sizes = append(r.sizes, int(replicas))
+	if len(r.sizes) == 0 || r.sizes[len(r.sizes)-1] != replicas {
+		r.sizes = append(r.sizes, replicas)
 	}
 }
 

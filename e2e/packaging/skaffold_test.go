@@ -24,19 +24,15 @@ func TestSkaffoldBuildsAndDeploysToTheLab(t *testing.T) {
 		t.Skip("set SKAFFOLD_BIN")
 	}
 	host, base := startRegistry(t)
-	l, err := lab.Start(t.Context(), lab.Options{Logf: t.Logf})
-	check(t, err)
-	t.Cleanup(l.Close)
+	l := lab.StartFor(t, lab.Options{})
 	noDocker, err := l.Port(t.Context())
 	check(t, err)
 
 	// The file as it ships, but for its base image.
-	path, err := repo.Path("skaffold.yaml")
-	check(t, err)
-	shipped, err := os.ReadFile(path)
+	shipped, err := repo.Read("skaffold.yaml")
 	check(t, err)
 	file, settings := filepath.Join(l.Dir, "skaffold.yaml"), filepath.Join(l.Dir, "skaffold-settings")
-	check(t, os.WriteFile(file, regexp.MustCompile(`fromImage: .*`).ReplaceAll(shipped, []byte("fromImage: "+base)), 0o600))
+	check(t, os.WriteFile(file, regexp.MustCompile(`fromImage: .*`).ReplaceAll([]byte(shipped), []byte("fromImage: "+base)), 0o600))
 	check(t, os.WriteFile(settings, []byte(quietSkaffold), 0o600))
 	env := []string{
 		"PATH=" + filepath.Dir(suite.Tool(t, "kubectl")) + string(filepath.ListSeparator) + os.Getenv("PATH"),

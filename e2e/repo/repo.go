@@ -27,3 +27,13 @@ func Path(relative string) (string, error) {
 		dir = parent
 	}
 }
+
+// Read returns the text of a file, given as for Path.
+func Read(relative string) (string, error) {
+	path, err := Path(relative)
+	if err != nil {
+		return "", err
+	}
+	text, err := os.ReadFile(path)
+	return string(text), err
+}

@@ -30,7 +30,7 @@ func (p *pool) wishFor(ctx context.Context, i int, w wish) {
 	}
 	p.wishes[i] = w
 	p.raisePeak()
-	client := p.buffers.Buffers(p.name)
+	client := p.Buffers(p.name)
 	spec := crds.CapacityBufferSpec{ProvisioningStrategy: &w.strategy, PodTemplateRef: &crds.LocalObjectRef{Name: "pod"}, Replicas: new(int32(w.chunks))}
 	p.await(ctx, "change a buffer", func(ctx context.Context) error {
 		if w.strategy == "" {
@@ -55,7 +55,7 @@ func (p *pool) buffersAreRight(ctx context.Context) error {
 		if w.strategy == "" {
 			continue
 		}
-		buffer, err := p.buffers.Buffers(p.name).Get(ctx, bufferName(i), metav1.GetOptions{})
+		buffer, err := p.Buffers(p.name).Get(ctx, bufferName(i), metav1.GetOptions{})
 		if err != nil {
 			return err
 		}

@@ -7,13 +7,14 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
 	"github.com/headroom-operator/headroom/e2e/lab/proxy"
 )
@@ -39,11 +40,10 @@ type size struct {
 // A storm is one run. Its context ends at the first violation.
 type storm struct {
 	*lab.Lab
-	t       *testing.T
-	buffers *crds.Client
-	proxy   *proxy.Proxy
-	pools   []*pool
-	abort   context.CancelCauseFunc
+	t     *testing.T
+	proxy *proxy.Proxy
+	pools []*pool
+	abort context.CancelCauseFunc
 
 	mu      sync.Mutex
 	figures map[string]int
@@ -100,19 +100,8 @@ func (s *storm) setUp(ctx context.Context) {
 	}
 	_, err := lab.Binary()
 	must(err)
-	s.Lab, err = lab.Start(ctx, lab.Full())
-	must(err)
-	s.t.Cleanup(func() {
-		if !s.t.Failed() {
-			s.Close()
-			return
-		}
-		s.Stop()
-		s.t.Logf("the lab's logs are in %s", s.Dir)
-	})
+	s.Lab = lab.StartFor(s.t, lab.Full())
 	must(s.InstallHeadroom(ctx))
-	s.buffers, err = crds.NewClient(s.Config)
-	must(err)
 	s.proxy, err = proxy.Start(s.OperatorKubeconfig, s.proxied())
 	must(err)
 	s.t.Cleanup(s.proxy.Close)
@@ -165,5 +154,21 @@ func linger(ctx context.Context, random *rand.Rand, most time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(time.Duration(random.Int64N(int64(most)))):
+	}
+}
+
+// report prints the figures, and fails a storm that did not test what it is meant to.
+func (s *storm) report(took time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for fault, count := range s.proxy.Faults() {
+		s.figures["proxy: "+string(fault)] = count
+	}
+	s.t.Logf("seed %d, %s, no violation", *seed, took.Round(time.Second))
+	for _, figure := range slices.Sorted(maps.Keys(s.figures)) {
+		s.t.Logf("%6d %s", s.figures[figure], figure)
+	}
+	if s.figures["machines bought"] == 0 || len(s.proxy.Faults()) == 0 || *full && s.figures["SIGKILLs"] < 200 {
+		s.t.Error("the storm was too weak to show anything")
 	}
 }

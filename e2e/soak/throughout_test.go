@@ -109,15 +109,10 @@ func (s *storm) judgeGroup(object *unstructured.Unstructured, _ bool) {
 	}
 }
 
-func replicasOf(group *unstructured.Unstructured) int {
-	replicas, _, _ := unstructured.NestedInt64(group.Object, "spec", "replicas")
-	return int(replicas)
-}
-
 func (p *pool) judge(spec lab.GroupSpec, object *unstructured.Unstructured) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	was, is := p.seen[spec.Name].replicas, replicasOf(object)
+	was, is := p.seen[spec.Name].replicas, sim.ReplicasOf(object)
 	state := object.GetAnnotations()[crds.AnnotationState]
 	p.seen[spec.Name] = groupState{is, object.GetGeneration(), strings.Contains(state, `"leaving"`) && !strings.Contains(state, `"paid"`)}
 	p.count("machines bought", max(is-was, 0))

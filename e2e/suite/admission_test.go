@@ -24,11 +24,6 @@ import (
 	"github.com/headroom-operator/headroom/e2e/lab"
 )
 
-func dryRunPod(ctx context.Context, f *Fixture, shape corev1.PodTemplateSpec) (*corev1.Pod, error) {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "probe"}, Spec: shape.Spec}
-	return f.Kube.CoreV1().Pods(f.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-}
-
 // injectSidecars has a webhook add a container of one CPU to the namespace's pods. It fails while down is set.
 func injectSidecars(f *Fixture) (down *atomic.Bool) {
 	f.T.Helper()
@@ -51,9 +46,6 @@ func injectSidecars(f *Fixture) (down *atomic.Bool) {
   name: proxy.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %[2]q, caBundle: %[3]s},
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}},
   rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]}]}`, f.Namespace, server.URL, inlineJSON(f, authority)))
-	f.T.Cleanup(func() {
-		f.Check(f.Kube.AdmissionregistrationV1().MutatingWebhookConfigurations().Delete(context.Background(), f.Namespace, metav1.DeleteOptions{}))
-	})
 	f.Eventually(func(ctx context.Context) error {
 		pod, err := dryRunPod(ctx, f, f.Shape("cpu=1"))
 		if err == nil && len(pod.Spec.Containers) == 1 {
@@ -74,10 +66,6 @@ func TestLocalDefaultingAgreesWithTheAPIServer(t *testing.T) {
 ---
 {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: %[1]s}, handler: kata,
   overhead: {podFixed: {cpu: 100m}}, scheduling: {nodeSelector: {sandbox: kata}}}`, f.Namespace))
-	t.Cleanup(func() {
-		f.Check(f.Kube.SchedulingV1().PriorityClasses().Delete(context.Background(), f.Namespace, metav1.DeleteOptions{}))
-		f.Check(f.Kube.NodeV1().RuntimeClasses().Delete(context.Background(), f.Namespace, metav1.DeleteOptions{}))
-	})
 	onlyLimits := corev1.ResourceRequirements{Limits: lab.Resources("cpu=1")}
 	edits := map[string]func(*corev1.PodSpec){
 		"nothing-set": func(s *corev1.PodSpec) { s.Containers[0].Resources = corev1.ResourceRequirements{} },

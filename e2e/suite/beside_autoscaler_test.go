@@ -1,21 +1,10 @@
 package suite
 
 import (
-	"context"
-	"fmt"
 	"testing"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-operator/headroom/e2e/lab"
 )
-
-// outwaitAutoscaler has Cluster Autoscaler remove an idle node that is no business of Headroom's.
-func outwaitAutoscaler(f *Fixture) {
-	f.T.Helper()
-	f.Apart().Group(lab.GroupSpec{Replicas: 1, Max: 1, Machine: Machine(fourCPUs)}).AwaitSize(0)
-}
 
 func TestBesideClusterAutoscalerSpareNodesStayAndReleasedOnesGo(t *testing.T) {
 	NeedsAutoscaler(t)
@@ -24,15 +13,7 @@ func TestBesideClusterAutoscalerSpareNodesStayAndReleasedOnesGo(t *testing.T) {
 	group := f.Group(lab.GroupSpec{Replicas: 1, Max: 10, Machine: Machine(fourCPUs)})
 	// Cluster Autoscaler would drain so lightly used a node into any spare one.
 	f.Deployment("app", 1, f.Shape("cpu=1"))
-	var pod *corev1.Pod
-	f.Eventually(func(ctx context.Context) error {
-		pods, err := f.Kube.CoreV1().Pods(f.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
-		if err != nil || len(pods.Items) != 1 {
-			return fmt.Errorf("the deployment's pod is not running (%w)", err)
-		}
-		pod = &pods.Items[0]
-		return nil
-	})
+	pod := &f.AwaitPods(1, "status.phase=Running")[0]
 	f.StartAutoscaler("--scale-down-unneeded-time=4s")
 
 	buffer := f.BufferOf("web", 2, f.Shape("cpu=4"))

@@ -23,12 +23,7 @@ const helmChart = "operator/deploy/chart"
 // emptyCluster is an API server of the test's own, with nothing installed.
 func emptyCluster(t *testing.T) *Fixture {
 	t.Helper()
-	l, err := lab.Start(t.Context(), lab.Options{Logf: t.Logf})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { closeLab(l, t.Failed(), t.Logf) })
-	f := newFixture(t, l)
+	f := newFixture(t, lab.StartFor(t, lab.Options{}))
 	f.exclusive = true
 	return f
 }

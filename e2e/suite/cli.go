@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -33,13 +32,9 @@ type Printout struct {
 func (f *Fixture) CLI() *CLI { return &CLI{Kubeconfig: f.Kubeconfig, Dir: f.T.TempDir(), f: f} }
 
 // Proxied leads the command's requests through a proxy from now on.
-func (c *CLI) Proxied() *proxy.Proxy {
+func (c *CLI) Proxied() (p *proxy.Proxy) {
 	c.f.T.Helper()
-	through := filepath.Join(c.f.T.TempDir(), "kubeconfig")
-	p, err := proxy.Start(c.Kubeconfig, through)
-	c.f.Check(err)
-	c.f.T.Cleanup(p.Close)
-	c.Kubeconfig = through
+	p, c.Kubeconfig = c.f.proxyFor(c.Kubeconfig)
 	return p
 }
 

@@ -73,12 +73,7 @@ func (c *CLI) killAt(p *proxy.Proxy, method, path, body string, args ...string) 
 	cmd := c.Command(ctx, args...)
 	cmd.Stderr = c.f.T.Output()
 	c.f.Check(cmd.Start())
-	c.f.Eventually(func(context.Context) error {
-		if !rule.Hit() {
-			return fmt.Errorf("no %s %s yet", method, path)
-		}
-		return nil
-	})
+	awaitStopped(c.f, rule)
 	kill()
 	_ = cmd.Wait() // It was killed.
 	p.Forget(rule)
@@ -86,7 +81,7 @@ func (c *CLI) killAt(p *proxy.Proxy, method, path, body string, args ...string) 
 
 func (f *Fixture) wantMigrated(want ...string) {
 	f.T.Helper()
-	list, err := f.buffers.Buffers("").List(f.T.Context(), metav1.ListOptions{})
+	list, err := f.Lab.Buffers("").List(f.T.Context(), metav1.ListOptions{})
 	f.Check(err)
 	var got []string
 	for _, b := range list.Items {
@@ -183,7 +178,7 @@ func TestCLIMigratesANamespacedCRDUnderARunningOperator(t *testing.T) {
 	cli.OK("migrate", "--yes").Has("^Done")
 	f.wantMigrated(f.Namespace + "/web 2 a kept")
 
-	web := &Buffer{Created: before, f: f}
+	web := f.Existing("web")
 	web.Update(Strategy(crds.StrategyClusterAutoscaler), Replicas(3))
 	if after := web.AwaitChunks(0, 3); after.UID != before.UID {
 		t.Error("the buffer was replaced")

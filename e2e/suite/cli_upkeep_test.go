@@ -1,8 +1,6 @@
 package suite
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -17,8 +15,8 @@ import (
 
 func TestCLIDoctorFindsABrokenGroupAndAStraggler(t *testing.T) {
 	f := Shared(t)
-	group := f.Group(lab.GroupSpec{Max: 2, Machine: Machine("cpu=4,memory=16Gi")})
-	broken := f.Group(lab.GroupSpec{Max: 2, Machine: Machine("cpu=4,memory=16Gi"), Annotations: map[string]string{crds.AnnotationPriority: "high"}})
+	group := f.Group(lab.GroupSpec{Max: 2, Machine: Machine(fourCPUs)})
+	broken := f.Group(lab.GroupSpec{Max: 2, Machine: Machine(fourCPUs), Annotations: map[string]string{crds.AnnotationPriority: "high"}})
 	web := f.BufferOf("web", 1, f.Shape("cpu=1"))
 	web.AwaitAvailable()
 	pods := f.Pods(1, f.Shape("cpu=400m"))
@@ -46,32 +44,20 @@ func TestCLICleanupRemovesOnlyWhatHeadroomSet(t *testing.T) {
 	f := Exclusive(t)
 	ctx, cli := t.Context(), f.CLI()
 	operator := f.StartOperator("--leader-elect=true")
-	group := f.Group(lab.GroupSpec{Max: 2, Machine: Machine("cpu=4,memory=16Gi")})
+	group := f.Group(lab.GroupSpec{Max: 2, Machine: Machine(fourCPUs)})
 	web, paused := f.BufferOf("web", 5, f.Shape("cpu=1")), f.BufferOf("paused", 1, f.Shape("cpu=1"), Strategy(crds.StrategyPlaceholderPods))
 	web.AwaitAvailable()
 	paused.AwaitAvailable()
 	cli.Fails("cleanup", "--yes").Has("holds the lease")
-	f.Eventually(func(ctx context.Context) error {
-		nodes, err := group.Nodes(ctx)
-		for _, node := range nodes {
-			if node.Annotations[crds.AnnotationProtected] == "" {
-				return fmt.Errorf("%s is not protected yet", node.Name)
-			}
-		}
-		return err
-	})
+	group.AwaitProtected(2)
 	f.Check(operator.Stop())
 
 	// What a give-back that was cut short leaves, beside the same marks from somebody else.
 	const deleteMachine = "cluster.x-k8s.io/delete-machine"
 	machines, err := group.Machines(ctx)
 	f.Check(err)
-	kubectl := func(args ...string) {
-		_, err := f.Kubectl(ctx, args...)
-		f.Check(err)
-	}
-	kubectl("annotate", "-n", machines[0].GetNamespace(), "machines.cluster.x-k8s.io", machines[0].GetName(), deleteMachine+"="+crds.DeleteMachineValue, crds.AnnotationDrainHook+"=headroom")
-	kubectl("annotate", "-n", machines[1].GetNamespace(), "machines.cluster.x-k8s.io", machines[1].GetName(), deleteMachine+"=yes")
+	group.PatchMachine(machines[0].GetName(), fmt.Sprintf(`{"metadata":{"annotations":{%q:%q,%q:"headroom"}}}`, deleteMachine, crds.DeleteMachineValue, crds.AnnotationDrainHook))
+	group.PatchMachine(machines[1].GetName(), fmt.Sprintf(`{"metadata":{"annotations":{%q:"yes"}}}`, deleteMachine))
 	pinned := f.Node(Machine("cpu=1,memory=1Gi"), func(n *corev1.Node) {
 		n.Annotations = map[string]string{crds.AnnotationScaleDownDisabled: "true"}
 		n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: crds.TaintLeaving, Effect: corev1.TaintEffectNoSchedule})
@@ -109,12 +95,6 @@ func TestCLICleanupRemovesOnlyWhatHeadroomSet(t *testing.T) {
 	if f.Check(err); len(templates.Items) != 2 || templates.Items[0].Name != "paused" || templates.Items[1].Name != "web" {
 		t.Errorf("the PodTemplates are %v, want the user's two", templates.Items)
 	}
-	f.Eventually(func(ctx context.Context) error {
-		pods, err := f.Kube.CoreV1().Pods(lab.OperatorNamespace).List(ctx, metav1.ListOptions{LabelSelector: crds.LabelBuffer})
-		if err == nil && len(pods.Items) > 0 {
-			return errors.New("there are placeholders")
-		}
-		return err
-	})
+	paused.AwaitPlaceholders(0, 0)
 	group.WantSizes(0, 2)
 }

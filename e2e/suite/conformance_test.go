@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/headroom-operator/headroom/crds"
@@ -65,23 +64,6 @@ func (p conformer) awaitHolding(b *Buffer, chunks int32) {
 	}
 }
 
-func awaitNothingOwnedBy(b *Buffer) {
-	b.f.T.Helper()
-	b.AwaitPlaceholders(0, 0)
-	b.f.Eventually(func(ctx context.Context) error {
-		templates, err := b.f.Kube.CoreV1().PodTemplates(b.f.Namespace).List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return err
-		}
-		for _, template := range templates.Items {
-			if metav1.IsControlledBy(&template, b.Created) {
-				return fmt.Errorf("the managed PodTemplate %s is still there", template.Name)
-			}
-		}
-		return nil
-	})
-}
-
 func TestConformanceStatusFollowsTheRoom(t *testing.T) {
 	forEachProvider(t, func(f *Fixture, p conformer) {
 		node := f.Node(Machine(fourCPUs))
@@ -92,8 +74,7 @@ func TestConformanceStatusFollowsTheRoom(t *testing.T) {
 		f.Node(Machine(fourCPUs))
 		p.awaitHolding(buffer, 6)
 
-		_, err := f.Kube.CoreV1().Nodes().Patch(f.T.Context(), node.Name, types.MergePatchType, []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{})
-		f.Check(err)
+		f.PatchNode(node.Name, `{"spec":{"unschedulable":true}}`)
 		buffer.AwaitChunks(4, 6)
 		buffer.AwaitUnavailable("")
 
@@ -142,13 +123,6 @@ func TestConformanceRoomIsCountedOnceAndLetGo(t *testing.T) {
 		second.AwaitPlaceholders(0, 0)
 		p.awaitHolding(p.buffer(f, "third", 4), 4)
 	})
-}
-
-func hasNoStatus(b *crds.CapacityBuffer) error {
-	if s := b.Status; len(s.Conditions) > 0 || s.Replicas != nil || s.ReadyReplicas != nil || s.PodTemplateRef != nil || s.ProvisioningStrategy != nil {
-		return fmt.Errorf("it still has the status %+v", s)
-	}
-	return nil
 }
 
 func TestConformanceAMoveLeavesNothingBehindAndBuysNothing(t *testing.T) {
@@ -210,13 +184,13 @@ func TestConformanceMachinesAreBoughtAndGoBack(t *testing.T) {
 			f.StartOperator("--scale-down-delay=1s")
 			group := f.Group(lab.GroupSpec{Max: 10, Machine: HeldMachine(fourCPUsAndAProxy)})
 			buffer := p.buffer(f, "web", 8)
-			awaitSizeOrMore(group, 2)
+			group.AwaitSizeBetween(2, 10) // Cluster Autoscaler may buy again when a node arrives during its scan.
 			buffer.AwaitUnavailable(crds.ReasonWaitingForNodes)
 			group.Boot(2)
 			buffer.AwaitAvailable()
 
 			f.AwaitRunning(f.Pods(4, f.Shape("cpu=1"))...)
-			awaitSizeOrMore(group, 3)
+			group.AwaitSizeBetween(3, 10)
 			buffer.AwaitUnavailable(crds.ReasonWaitingForNodes)
 			group.Boot(8)
 			buffer.AwaitAvailable()
@@ -230,16 +204,4 @@ func TestConformanceMachinesAreBoughtAndGoBack(t *testing.T) {
 			group.AwaitSize(0)
 		})
 	}
-}
-
-// awaitSizeOrMore allows for Cluster Autoscaler, which may buy again when a node arrives during its scan.
-func awaitSizeOrMore(group *Group, size int) {
-	group.f.T.Helper()
-	group.f.Eventually(func(ctx context.Context) error {
-		sizes, err := group.Sizes(ctx)
-		if err == nil && sizes[len(sizes)-1] < size {
-			return fmt.Errorf("the group has had sizes %v, want it to reach %d", sizes, size)
-		}
-		return err
-	})
 }

@@ -91,9 +91,7 @@ func TestAPercentageBeyondInt32HarmsNoOtherBuffer(t *testing.T) {
 	f.Check(err)
 
 	f.BufferOf("good", 1, f.Shape("cpu=1")).AwaitGranted(1)
-	huge, err := f.Buffers().Get(t.Context(), created.GetName(), metav1.GetOptions{})
-	f.Check(err)
-	(&Buffer{Created: huge, f: f}).AwaitGranted(3)
+	f.Existing(created.GetName()).AwaitGranted(3)
 }
 
 func TestKubectlShowsAskedGrantedAndReadyAndWhyTheyDiffer(t *testing.T) {

@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"context"
 	"fmt"
 	"testing"
 
@@ -30,25 +29,11 @@ func (k fleets) install(withScale bool) {
 	k.f.Apply(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: fleets.%[1]s},
   spec: {group: %[1]s, scope: Namespaced, names: {kind: Fleet, plural: fleets}, versions: [{name: v1, served: true, storage: true,
     subresources: %[2]s, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, k.group, subresources))
-	definitions := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-	k.f.T.Cleanup(func() {
-		_ = k.f.Dynamic.Resource(definitions).Delete(context.Background(), "fleets."+k.group, metav1.DeleteOptions{}) // It may be gone.
-	})
 }
 
 func (k fleets) grant() {
 	k.f.T.Helper()
 	grantForTest(k.f, rbacv1.PolicyRule{APIGroups: []string{k.group}, Resources: []string{"fleets", "fleets/scale"}, Verbs: []string{"get", "list", "watch"}})
-}
-
-// grantForTest gives the operator a right until the test ends.
-func grantForTest(f *Fixture, rule rbacv1.PolicyRule) {
-	f.T.Helper()
-	f.Check(f.Grant(f.T.Context(), f.Namespace, rule))
-	f.T.Cleanup(func() {
-		f.Check(f.Kube.RbacV1().ClusterRoleBindings().Delete(context.Background(), f.Namespace, metav1.DeleteOptions{}))
-		f.Check(f.Kube.RbacV1().ClusterRoles().Delete(context.Background(), f.Namespace, metav1.DeleteOptions{}))
-	})
 }
 
 // apply creates or changes the Fleet "game", and returns an edit that makes a pod its own.
@@ -71,17 +56,6 @@ func namedPod(f *Fixture, name string, shape corev1.PodTemplateSpec) *corev1.Pod
 	pod, err := f.Kube.CoreV1().Pods(f.Namespace).Create(f.T.Context(), pod, metav1.CreateOptions{})
 	f.Check(err)
 	return pod
-}
-
-// finishPods makes running pods succeed.
-func finishPods(f *Fixture, pods ...*corev1.Pod) {
-	f.T.Helper()
-	f.AwaitRunning(pods...)
-	for _, pod := range pods {
-		pod.Status.Phase = corev1.PodSucceeded
-		_, err := f.Kube.CoreV1().Pods(f.Namespace).UpdateStatus(f.T.Context(), pod, metav1.UpdateOptions{})
-		f.Check(err)
-	}
 }
 
 func TestEachFaultOfACustomKindNamesItsFixAndClearsWithoutARestart(t *testing.T) {

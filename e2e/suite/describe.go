@@ -16,7 +16,7 @@ const logTail = 30 // lines
 func (f *Fixture) describe(ctx context.Context) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "state of namespace %s:\n", f.Namespace)
-	if buffers, err := f.buffers.Buffers(f.Namespace).List(ctx, metav1.ListOptions{}); err == nil {
+	if buffers, err := f.Lab.Buffers(f.Namespace).List(ctx, metav1.ListOptions{}); err == nil {
 		for _, buffer := range buffers.Items {
 			status, _ := yaml.Marshal(buffer.Status)
 			fmt.Fprintf(&out, "--- buffer %s, generation %d\n%s", buffer.Name, buffer.Generation, status)

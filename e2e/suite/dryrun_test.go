@@ -23,9 +23,9 @@ func TestMachinesReleasedWhileTheOperatorIsDownGoOnlyWhenItMayAct(t *testing.T) 
 	short := other.BufferOf("web", 6, other.Shape("cpu=1"))
 	f.StartOperator("--dry-run", "--scale-down-delay=0s")
 	f.WantMentions(short.AwaitEvent(crds.EventWouldBuy).Message, "2 machines", wanted.Spec.Name)
-	f.WantMentions(wanted.AwaitGroupEvent(crds.EventWouldBuy).Message, other.Namespace+"/web")
+	f.WantMentions(wanted.AwaitEvent(crds.EventWouldBuy).Message, other.Namespace+"/web")
 	f.WantMentions(short.AwaitUnavailable(crds.ReasonWaitingForNodes).Message, "--dry-run")
-	f.WantMentions(released.AwaitGroupEvent(crds.EventWouldGiveBack).Message, "2 machines", "2 to 0")
+	f.WantMentions(released.AwaitEvent(crds.EventWouldGiveBack).Message, "2 machines", "2 to 0")
 	f.Check(f.Operator.Stop())
 	for _, request := range f.Requests(began) {
 		if request.IsWrite() && (request.Object.APIGroup == "cluster.x-k8s.io" || request.Object.Resource == "nodes") {

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/utils/ptr"
 
-	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
 )
 
@@ -35,7 +34,6 @@ type Fixture struct {
 	// Operator is the shared operator, or the last that the test started.
 	Operator *lab.Operator
 
-	buffers   *crds.Client
 	exclusive bool
 	groups    []*Group
 	operators []*lab.Operator
@@ -73,12 +71,7 @@ func OwnLab(t *testing.T, options lab.Options) *Fixture {
 	if os.Getenv(KubeconfigEnv) != "" {
 		t.Skip("this test needs a control plane of its own")
 	}
-	options.Logf = t.Logf
-	l, err := lab.Start(t.Context(), options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { closeLab(l, t.Failed(), t.Logf) })
+	l := lab.StartFor(t, options)
 	if err := l.InstallHeadroom(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -99,9 +92,6 @@ func newFixture(t *testing.T, l *lab.Lab) *Fixture {
 	t.Helper()
 	name := uniqueName(t)
 	f := &Fixture{Lab: l, T: t, Namespace: name, Pool: name}
-	var err error
-	f.buffers, err = crds.NewClient(l.Config)
-	f.Check(err)
 	f.Check(l.EnsureNamespace(t.Context(), name))
 	t.Cleanup(f.tearDown)
 	return f
@@ -115,72 +105,6 @@ func uniqueName(t *testing.T) string {
 		return -1
 	}, strings.ToLower(strings.TrimPrefix(t.Name(), "Test")))
 	return stem[:min(len(stem), maxNameStem)] + "-" + rand.String(5)
-}
-
-// StartOperator runs an operator with extra flags, in an exclusive test.
-func (f *Fixture) StartOperator(args ...string) *lab.Operator {
-	f.T.Helper()
-	return f.StartOperatorWith(lab.OperatorOptions{Args: args})
-}
-
-// StartOperatorWith is StartOperator with every option. The test fails if the
-// operator logs a panic or a data race, or does not shut down cleanly at the end.
-func (f *Fixture) StartOperatorWith(options lab.OperatorOptions) *lab.Operator {
-	f.T.Helper()
-	if !f.exclusive {
-		f.T.Fatal("only a test that begins with Exclusive may start an operator")
-	}
-	options.Args = slices.Concat(operatorArgs, options.Args)
-	operator, err := f.Lab.StartOperator(f.T.Context(), options)
-	f.Check(err)
-	f.Operator, f.operators = operator, append(f.operators, operator)
-	return operator
-}
-
-// Check ends the test if there is an error.
-func (f *Fixture) Check(err error) {
-	f.T.Helper()
-	if err != nil {
-		f.T.Fatal(err)
-	}
-}
-
-// Eventually waits until check returns nil. Its error should say what is so
-// and what was wanted, since the last one is the test's failure message.
-func (f *Fixture) Eventually(check func(context.Context) error) {
-	f.T.Helper()
-	ctx, cancel := context.WithTimeout(f.T.Context(), patience)
-	defer cancel()
-	f.Check(lab.Await(ctx, func(ctx context.Context) error {
-		if !f.exclusive && f.Operator != nil && f.Operator.Exited() {
-			cancel()
-		}
-		return check(ctx)
-	}))
-}
-
-// Apply applies YAML manifests, in the test's namespace unless they name one.
-func (f *Fixture) Apply(manifests string) {
-	f.T.Helper()
-	objects, err := lab.ParseManifests([]byte(manifests))
-	f.Check(err)
-	for _, object := range objects {
-		if object.GetNamespace() == "" {
-			object.SetNamespace(f.Namespace)
-		}
-	}
-	f.Check(f.Lab.Apply(f.T.Context(), objects...))
-}
-
-// Requests returns what the operators have asked of the API server since a time.
-func (f *Fixture) Requests(since time.Time) []lab.Request {
-	f.T.Helper()
-	if os.Getenv(KubeconfigEnv) != "" {
-		f.T.Skip("this test reads the lab's audit log")
-	}
-	requests, err := f.OperatorRequests(since)
-	f.Check(err)
-	return requests
 }
 
 // tearDown deletes buffers and pods itself, so that the next operator does not
@@ -199,7 +123,7 @@ func (f *Fixture) tearDown() {
 	all, now := metav1.ListOptions{}, metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0)}
 	errs = append(errs,
 		f.Kube.CoreV1().Namespaces().Delete(ctx, f.Namespace, now),
-		f.buffers.Buffers(f.Namespace).DeleteCollection(ctx, now, all),
+		f.Lab.Buffers(f.Namespace).DeleteCollection(ctx, now, all),
 		f.Kube.CoreV1().Pods(f.Namespace).DeleteCollection(ctx, now, all),
 		f.Kube.CoreV1().Nodes().DeleteCollection(ctx, now, metav1.ListOptions{LabelSelector: staticLabel + "=" + f.Namespace}),
 	)
@@ -209,4 +133,24 @@ func (f *Fixture) tearDown() {
 	if err := errors.Join(slices.DeleteFunc(errs, apierrors.IsNotFound)...); err != nil {
 		f.T.Error(err)
 	}
+}
+
+// Apart returns a fixture with its own namespace and pool, under the same operator.
+func (f *Fixture) Apart() *Fixture {
+	f.T.Helper()
+	apart := newFixture(f.T, f.Lab)
+	if !f.exclusive { // An exclusive test may replace its operator.
+		apart.Operator = f.Operator
+	}
+	return apart
+}
+
+// Alongside runs a subtest in a pool of its own, in parallel with the test's
+// other such subtests, once the test's function has returned.
+func (f *Fixture) Alongside(name string, test func(*Fixture)) {
+	f.T.Run(name, func(t *testing.T) {
+		t.Parallel()
+		part := newFixture(t, f.Lab)
+		test(part)
+	})
 }

@@ -94,5 +94,5 @@ func TestAVersionThatIsNoLongerServedNeedsNoRestart(t *testing.T) {
 	buffer.AwaitAvailable()
 	buffer.Delete()
 	group.AwaitAtRest(0, 0)
-	wantOnePurchase(group, 0, 1, 2)
+	group.WantOnlyShrunkAfter(0, 1, 2)
 }

@@ -1,11 +1,8 @@
 package suite
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -20,22 +17,9 @@ import (
 // startInterruptible runs an operator whose requests the test can stop.
 func startInterruptible(f *Fixture, args ...string) *proxy.Proxy {
 	f.T.Helper()
-	kubeconfig := filepath.Join(f.T.TempDir(), "kubeconfig")
-	p, err := proxy.Start(f.OperatorKubeconfig, kubeconfig)
-	f.Check(err)
-	f.T.Cleanup(p.Close)
+	p, kubeconfig := f.proxyFor(f.OperatorKubeconfig)
 	f.StartOperator(append(args, "--kubeconfig", kubeconfig)...)
 	return p
-}
-
-func awaitStopped(f *Fixture, rule *proxy.Rule) {
-	f.T.Helper()
-	f.Eventually(func(context.Context) error {
-		if !rule.Hit() {
-			return errors.New("the operator has not made the request")
-		}
-		return nil
-	})
 }
 
 // patchOf matches the patches of a group, or of its machines or nodes, whose names start with the group's.
@@ -145,7 +129,7 @@ func TestAPodThatLandsDuringAGiveBackKeepsItsNode(t *testing.T) {
 	awaitStopped(f, decrement)
 	latePod := late.PodOn(late.group.AwaitNodes(1)[0].Name, "cpu=1")
 	decrement.Lift()
-	f.WantMentions(late.group.AwaitGroupEvent(crds.EventDrainHeld).Message, crds.AnnotationDrainHook)
+	f.WantMentions(late.group.AwaitEvent(crds.EventDrainHeld).Message, crds.AnnotationDrainHook)
 	f.OutwaitGiveBack()
 	f.WantUndisturbed(earlyPod, latePod)
 	early.group.WantSizes(0, 1)

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
@@ -22,7 +21,7 @@ func buyAndGiveBack(f *Fixture, spec lab.GroupSpec) {
 	buffer := f.BufferOf("web", 12, f.Shape("cpu=1"))
 	buffer.AwaitAvailable()
 	group.AwaitProtected(3)
-	for _, event := range []corev1.Event{buffer.AwaitEvent(crds.EventBought), group.AwaitGroupEvent(crds.EventBought)} {
+	for _, event := range []corev1.Event{buffer.AwaitEvent(crds.EventBought), group.AwaitEvent(crds.EventBought)} {
 		f.WantMentions(event.Message, "3 machines", group.Spec.Name, "0 to 3", f.Namespace+"/web")
 	}
 
@@ -35,24 +34,13 @@ func buyAndGiveBack(f *Fixture, spec lab.GroupSpec) {
 	}
 	f.WantUndisturbed(pod)
 	group.AwaitProtected(0)
-	for _, event := range []corev1.Event{buffer.AwaitEvent(crds.EventGaveBack), group.AwaitGroupEvent(crds.EventGaveBack)} {
+	for _, event := range []corev1.Event{buffer.AwaitEvent(crds.EventGaveBack), group.AwaitEvent(crds.EventGaveBack)} {
 		f.WantMentions(event.Message, group.Spec.Name, "empty and not needed")
 	}
 
 	f.Check(f.Kube.CoreV1().Pods(f.Namespace).Delete(f.T.Context(), pod.Name, metav1.DeleteOptions{}))
 	group.AwaitAtRest(0, 0)
-	wantOnePurchase(group, 0, 3)
-}
-
-// wantOnePurchase checks that a group began with some sizes and has only shrunk since, in whatever steps.
-func wantOnePurchase(group *Group, first ...int) {
-	group.f.T.Helper()
-	sizes, err := group.Sizes(group.f.T.Context())
-	group.f.Check(err)
-	if len(sizes) < len(first) || !slices.Equal(sizes[:len(first)], first) ||
-		!slices.IsSortedFunc(sizes[len(first)-1:], func(a, b int) int { return b - a }) {
-		group.f.T.Fatalf("group %s has had sizes %v, want %v and then no growth", group.Spec.Name, sizes, first)
-	}
+	group.WantOnlyShrunkAfter(0, 3)
 }
 
 func TestEveryKindOfGroupBuysAndGivesBackItsEmptyMachines(t *testing.T) {
@@ -106,10 +94,7 @@ func TestSomebodyElsesDecrementCountsAgainstWhatWasAdded(t *testing.T) {
 
 func TestWhatStandsInTheWayOfAGiveBack(t *testing.T) {
 	t.Parallel()
-	patchNode := func(f *Fixture, group *Group, patch string) {
-		_, err := f.Kube.CoreV1().Nodes().Patch(f.T.Context(), group.AwaitNodes(1)[0].Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
-		f.Check(err)
-	}
+	patchNode := func(f *Fixture, group *Group, patch string) { f.PatchNode(group.AwaitNodes(1)[0].Name, patch) }
 	for name, obstruct := range map[string]func(*Fixture, *Group) (undo func()){
 		"the minimum": func(_ *Fixture, group *Group) func() {
 			group.SetAnnotation(groupMinKey, "1")
@@ -135,7 +120,7 @@ func TestWhatStandsInTheWayOfAGiveBack(t *testing.T) {
 			f.Check(err)
 			group.PatchMachine(machines[0].GetName(), `{"metadata":{"annotations":{"cluster.x-k8s.io/delete-machine":"yes"}}}`)
 			return func() {
-				f.WantMentions(group.AwaitGroupEvent(crds.EventGiveBackBlocked).Message, machines[0].GetName())
+				f.WantMentions(group.AwaitEvent(crds.EventGiveBackBlocked).Message, machines[0].GetName())
 				group.PatchMachine(machines[0].GetName(), `{"metadata":{"annotations":{"cluster.x-k8s.io/delete-machine":null}}}`)
 			}
 		},

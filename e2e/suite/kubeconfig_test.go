@@ -13,11 +13,7 @@ func TestTheSuiteRunsOnAClusterGivenByKubeconfig(t *testing.T) {
 	if os.Getenv(KubeconfigEnv) != "" {
 		t.Skip("it is doing so")
 	}
-	cluster, err := lab.Start(t.Context(), lab.Options{Scheduler: true, Controllers: true, Logf: t.Logf})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { closeLab(cluster, t.Failed(), t.Logf) })
+	cluster := lab.StartFor(t, lab.Options{Scheduler: true, Controllers: true})
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)

@@ -4,13 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
@@ -24,31 +20,22 @@ func failsOver(f *Fixture, spec lab.GroupSpec, requests, why string) {
 	buffer := f.BufferOf("web", 2, f.Shape(requests))
 
 	// Whether the next group's machines then beat the short time-out is up to the test host.
-	next.AwaitGroupEvent(crds.EventBought)
-	buffer.Await(func(buffer *crds.CapacityBuffer) error {
-		available := meta.FindStatusCondition(buffer.Status.Conditions, crds.ConditionAvailable)
-		if available == nil || !strings.Contains(available.Message, failing.Spec.Name) || !strings.Contains(available.Message, why) {
-			return fmt.Errorf("its Available condition is %v, want it to say of %s that %q", available, failing.Spec.Name, why)
-		}
-		return nil
-	})
-	for _, event := range []corev1.Event{failing.AwaitGroupEvent(crds.EventBackedOff), buffer.AwaitEvent(crds.EventBackedOff)} {
+	next.AwaitEvent(crds.EventBought)
+	buffer.AwaitSaying(crds.ConditionAvailable, failing.Spec.Name, why)
+	for _, event := range []corev1.Event{failing.AwaitEvent(crds.EventBackedOff), buffer.AwaitEvent(crds.EventBackedOff)} {
 		f.WantMentions(event.Type+" "+event.Message, corev1.EventTypeWarning, why)
 	}
 	failing.AwaitAtRest(0, 0)
-	f.WantMentions(failing.AwaitGroupEvent(crds.EventGaveBack).Message, "never")
-	wantOnePurchase(failing, 0, 2)
-	sizes, err := next.Sizes(f.T.Context())
-	if f.Check(err); slices.Max(sizes) > 2 {
+	f.WantMentions(failing.AwaitEvent(crds.EventGaveBack).Message, "never")
+	failing.WantOnlyShrunkAfter(0, 2)
+	if sizes := next.history(); slices.Max(sizes) > 2 {
 		f.T.Errorf("the next group has had sizes %v, want at most 2", sizes)
 	}
 }
 
 func turnUnready(f *Fixture, node string) {
 	f.T.Helper()
-	_, err := f.Kube.CoreV1().Nodes().Patch(f.T.Context(), node, types.StrategicMergePatchType,
-		[]byte(`{"status":{"conditions":[{"type":"Ready","status":"False"}]}}`), metav1.PatchOptions{}, "status")
-	f.Check(err)
+	f.PatchNode(node, `{"status":{"conditions":[{"type":"Ready","status":"False"}]}}`, "status")
 }
 
 func TestMachinesThatFail(t *testing.T) {
@@ -86,21 +73,12 @@ func TestMachinesThatFail(t *testing.T) {
 		clock := f.Apart()
 		held := clock.Group(lab.GroupSpec{Max: 1, Machine: HeldMachine(fourCPUs)})
 		clock.BufferOf("clock", 1, clock.Shape("cpu=1"))
-		held.AwaitGroupEvent(crds.EventGaveBack)
+		held.AwaitEvent(crds.EventGaveBack)
 		group.AwaitAtRest(4, 3)
-		wantNeverShrunk(group)
-	})
-}
-
-func wantNeverShrunk(group *Group) {
-	group.f.T.Helper()
-	sizes, err := group.Sizes(group.f.T.Context())
-	group.f.Check(err)
-	for i := 1; i < len(sizes); i++ {
-		if sizes[i] < sizes[i-1] {
-			group.f.T.Fatalf("group %s has had sizes %v, want no decrement", group.Spec.Name, sizes)
+		if sizes := group.history(); !slices.IsSorted(sizes) {
+			f.T.Errorf("the group has had sizes %v, want no decrement", sizes)
 		}
-	}
+	})
 }
 
 func TestNodesThatAllBreakAreNotReplacedUpToTheMaximum(t *testing.T) {

@@ -5,7 +5,4 @@ import (
 	"testing"
 )
 
-// fourCPUs is the machine of most tests.
-const fourCPUs = "cpu=4,memory=16Gi"
-
 func TestMain(m *testing.M) { os.Exit(Main(m)) }

@@ -7,15 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 )
-
-func setTemplateCPU(f *Fixture, name, cpu string) {
-	f.T.Helper()
-	patch := `{"template": {"spec": {"containers": [{"name": "app", "resources": {"requests": {"cpu": "` + cpu + `"}}}]}}}`
-	_, err := f.Kube.CoreV1().PodTemplates(f.Namespace).Patch(f.T.Context(), name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{})
-	f.Check(err)
-}
 
 func TestTheManagedTemplateFollowsItsSourceAndIsPutBack(t *testing.T) {
 	f := Shared(t)

@@ -1,9 +1,6 @@
 package suite
 
 import (
-	"context"
-	"errors"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -19,11 +16,9 @@ import (
 // confineToDocumentedRole leaves the operator no right on the management cluster but the manual's Role.
 func confineToDocumentedRole(f *Fixture) {
 	f.T.Helper()
-	path, err := repo.Path("docs/cluster-api.md")
+	manual, err := repo.Read("docs/cluster-api.md")
 	f.Check(err)
-	manual, err := os.ReadFile(path)
-	f.Check(err)
-	_, example, _ := strings.Cut(string(manual), "```yaml\napiVersion: rbac")
+	_, example, _ := strings.Cut(manual, "```yaml\napiVersion: rbac")
 	example, _, _ = strings.Cut(example, "```")
 	role, err := lab.ParseManifests([]byte("apiVersion: rbac" + strings.ReplaceAll(example, "namespace: prod", "namespace: "+lab.MachineNamespace)))
 	f.Check(err)
@@ -37,18 +32,7 @@ func confineToDocumentedRole(f *Fixture) {
 			f.Check(bindings.Delete(f.T.Context(), binding.Name, metav1.DeleteOptions{}))
 		}
 	}
-	f.Eventually(func(ctx context.Context) error {
-		review, err := f.Management.Kube.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
-			Spec: authorizationv1.SubjectAccessReviewSpec{
-				User:               lab.OperatorUser,
-				ResourceAttributes: &authorizationv1.ResourceAttributes{Group: "cluster.x-k8s.io", Resource: "machines", Verb: "list"},
-			},
-		}, metav1.CreateOptions{})
-		if err == nil && review.Status.Allowed {
-			return errors.New("the operator may still list the machines of every namespace")
-		}
-		return err
-	})
+	f.Check(f.Management.AwaitRight(f.T.Context(), authorizationv1.ResourceAttributes{Group: "cluster.x-k8s.io", Resource: "machines", Verb: "list"}, false))
 }
 
 func TestASeparateManagementClusterWithAnotherClustersGroups(t *testing.T) {

@@ -103,8 +103,7 @@ func TestTheMetricsAndTheDashboardFollowABuffersLife(t *testing.T) {
 	awaitSeries(f, ofGroup("bought", 3), ofGroup("given_back", 1))
 
 	// Somebody who keeps undoing a purchase gets the group backed off.
-	other := f.Neighbour()
-	other.Pool = other.Namespace
+	other := f.Apart()
 	undone := other.Group(lab.GroupSpec{Max: 1, Machine: HeldMachine(fourCPUs)})
 	other.BufferOf("undone", 1, other.Shape("cpu=1"))
 	f.Eventually(func(ctx context.Context) error {
@@ -165,14 +164,12 @@ func awaitAnswer(f *Fixture, queryURL, query string) {
 
 func dashboardQueries(f *Fixture) (queries []string) {
 	f.T.Helper()
-	path, err := repo.Path(helmChart + "/files/dashboard.json")
-	f.Check(err)
-	text, err := os.ReadFile(path)
+	text, err := repo.Read(helmChart + "/files/dashboard.json")
 	f.Check(err)
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	f.Check(json.Unmarshal(text, &dashboard))
+	f.Check(json.Unmarshal([]byte(text), &dashboard))
 	variables := strings.NewReplacer("$namespace", f.Namespace, "$__rate_interval", "5m", "$__range", "1h")
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {

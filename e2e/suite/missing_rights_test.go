@@ -3,8 +3,6 @@ package suite
 import (
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -42,22 +40,14 @@ func revokeRight(f *Fixture, group, resource string, verbs []string) (grant func
 	role, err := rbac.Roles(lab.OperatorNamespace).Get(ctx, "headroom", metav1.GetOptions{})
 	f.Check(err)
 	name, subresource, _ := strings.Cut(resource, "/")
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: lab.OperatorUser, ResourceAttributes: &authorizationv1.ResourceAttributes{
-		Namespace: lab.OperatorNamespace, Group: group, Resource: name, Subresource: subresource, Verb: verbs[0],
-	}}}
+	request := authorizationv1.ResourceAttributes{Namespace: lab.OperatorNamespace, Group: group, Resource: name, Subresource: subresource, Verb: verbs[0]}
 	set := func(clusterRules, rules []rbacv1.PolicyRule, allowed bool) {
 		clusterRole.Rules, role.Rules = clusterRules, rules
 		clusterRole, err = rbac.ClusterRoles().Update(ctx, clusterRole, metav1.UpdateOptions{})
 		f.Check(err)
 		role, err = rbac.Roles(lab.OperatorNamespace).Update(ctx, role, metav1.UpdateOptions{})
 		f.Check(err)
-		f.Check(lab.Await(ctx, func(ctx context.Context) error {
-			answer, err := f.Kube.AuthorizationV1().SubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
-			if err == nil && answer.Status.Allowed != allowed {
-				return fmt.Errorf("the change to %s is not in force", resource)
-			}
-			return err
-		}))
+		f.Check(f.AwaitRight(ctx, request, allowed))
 	}
 	clusterRules, rules := clusterRole.Rules, role.Rules
 	grant = sync.OnceFunc(func() { set(clusterRules, rules, true) })
@@ -67,17 +57,11 @@ func revokeRight(f *Fixture, group, resource string, verbs []string) (grant func
 }
 
 func whyNotReady(ctx context.Context, b *Buffer) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, b.f.Operator.URL+"/readyz", nil)
-	if err != nil {
-		return "", err
+	body, err := lab.Get(ctx, b.f.Operator.URL+"/readyz")
+	if body != "" {
+		return body, nil
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	return string(body), err
+	return "", err
 }
 
 func TestAMissingRightIsNamedAndGrantingItIsEnough(t *testing.T) {

@@ -13,29 +13,8 @@ import (
 	"github.com/headroom-operator/headroom/e2e/lab/sim"
 )
 
-const (
-	groupMinKey   = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size"
-	groupMaxKey   = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size"
-	advertisedKey = "capacity.cluster-autoscaler.kubernetes.io/"
-)
-
-// firstChoice makes a group the one that is bought, if it can be.
-func firstChoice(more ...string) map[string]string {
-	annotations := map[string]string{crds.AnnotationPriority: "10"}
-	for i := 0; i < len(more); i += 2 {
-		annotations[more[i]] = more[i+1]
-	}
-	return annotations
-}
-
 func selectingLabel(key, value string) func(*corev1.PodTemplateSpec) {
 	return func(shape *corev1.PodTemplateSpec) { shape.Spec.NodeSelector[key] = value }
-}
-
-// awaitSurveyed returns once the operator has seen every MachineDeployment made before the call.
-func awaitSurveyed(f *Fixture) {
-	f.T.Helper()
-	f.Group(lab.GroupSpec{Max: 1, Machine: Machine(fourCPUs), Annotations: map[string]string{groupMinKey: "2"}}).AwaitGroupEvent(crds.EventInvalidNodeGroup)
 }
 
 func TestAnEmptyGroupIsDescribedByItsTemplates(t *testing.T) {
@@ -112,9 +91,9 @@ func TestGroupsThatCannotBeUsedAreLeftAloneAndTheRestGoOn(t *testing.T) {
 	undescribed := f.Group(lab.GroupSpec{Max: 10, Machine: Machine(fourCPUs), AdvertisedIn: lab.Nowhere, Annotations: firstChoice()})
 	good := f.Group(lab.GroupSpec{Max: 10, Machine: Machine(fourCPUs)})
 
-	warning := broken.AwaitGroupEvent(crds.EventInvalidNodeGroup)
+	warning := broken.AwaitEvent(crds.EventInvalidNodeGroup)
 	f.WantMentions(warning.Type+" "+warning.Message, corev1.EventTypeWarning, advertisedKey+"taints", "key=value:Effect")
-	f.WantMentions(undescribed.AwaitGroupEvent(crds.EventInvalidNodeGroup).Message, advertisedKey+"cpu")
+	f.WantMentions(undescribed.AwaitEvent(crds.EventInvalidNodeGroup).Message, advertisedKey+"cpu")
 	f.BufferOf("web", 6, f.Shape("cpu=1")).AwaitAvailable()
 	good.WantSizes(0, 2)
 	for _, group := range []*Group{paused, external, broken, undescribed} {
@@ -137,7 +116,7 @@ func TestAGroupWhoseNodesLackWhatItAdvertisedCostsOnePurchase(t *testing.T) {
 			f.BufferOf("web", 2, f.Shape("cpu=3", selectingLabel("disk", "ssd"))).AwaitAvailable()
 			liar.AwaitAtRest(0, 0)
 			f.OutwaitGiveBack()
-			wantOnePurchase(liar, 0, 2)
+			liar.WantOnlyShrunkAfter(0, 2)
 			honest.WantSizes(0, 2)
 		})
 	}
@@ -179,7 +158,7 @@ func TestAWriterThatKeepsRevertingReplicasCausesABackOff(t *testing.T) {
 	}
 
 	f.WantMentions(buffer.AwaitUnavailable(crds.ReasonProvisioningFailed).Message, group.Spec.Name, "reverting")
-	for _, event := range []corev1.Event{group.AwaitGroupEvent(crds.EventBackedOff), buffer.AwaitEvent(crds.EventBackedOff)} {
+	for _, event := range []corev1.Event{group.AwaitEvent(crds.EventBackedOff), buffer.AwaitEvent(crds.EventBackedOff)} {
 		f.WantMentions(event.Type+" "+event.Message, corev1.EventTypeWarning, "spec.replicas")
 	}
 	group.WantSizes(0, 1, 0, 1, 0, 1, 0)

@@ -1,10 +1,6 @@
 package suite
 
 import (
-	"context"
-	"fmt"
-	"io"
-	"net/http"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,28 +9,6 @@ import (
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
 )
-
-// fetch waits for a URL to answer 200, and returns the body.
-func fetch(f *Fixture, url string) string {
-	f.T.Helper()
-	var body []byte
-	f.Eventually(func(ctx context.Context) error {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-		if err != nil {
-			return err
-		}
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		if body, err = io.ReadAll(response.Body); err == nil && response.StatusCode != http.StatusOK {
-			return fmt.Errorf("%s answers %s: %s", url, response.Status, body)
-		}
-		return err
-	})
-	return string(body)
-}
 
 func TestHealthAndMetricsAreServed(t *testing.T) {
 	f := Shared(t)

@@ -29,7 +29,7 @@ func placeholderUIDs(pods []corev1.Pod) (uids []types.UID) {
 }
 
 func webOnHostPort(shape *corev1.PodTemplateSpec) {
-	shape.Labels = map[string]string{"app": "web"}
+	ofApp("web")(shape)
 	shape.Spec.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 80, HostPort: 8080}}
 }
 
@@ -63,36 +63,21 @@ func TestPlaceholdersCarryNothingOfTheTenants(t *testing.T) {
 			t.Errorf("want priority -10, no preemption and no grace period in %v", &pod)
 		}
 	}
-	own, err := f.Kube.CoreV1().Pods(f.Namespace).List(t.Context(), metav1.ListOptions{})
-	if f.Check(err); len(own.Items) > 0 {
-		t.Errorf("there are %d pods in the tenant's namespace", len(own.Items))
-	}
+	f.AwaitPods(0, "")
 }
 
 func TestPlaceholdersKeepTopologyAndStillGiveWay(t *testing.T) {
 	t.Parallel()
-	web := &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}}
-	oneTo := func(key string) func(*corev1.PodTemplateSpec) {
-		return func(shape *corev1.PodTemplateSpec) {
-			shape.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-				RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: key, LabelSelector: web}},
-			}}
-		}
-	}
 	// Zone a has two nodes and zone b one, each for two pods.
 	for name, c := range map[string]struct {
 		edit func(*corev1.PodTemplateSpec)
 		fits int32
 		note string
 	}{
-		"host": {edit: oneTo(corev1.LabelHostname), fits: 3},
-		"zone": {edit: oneTo(corev1.LabelTopologyZone), fits: 2},
-		"port": {edit: webOnHostPort, fits: 3, note: "the host port 8080/TCP is not held"},
-		"spread": {fits: 5, edit: func(shape *corev1.PodTemplateSpec) {
-			shape.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{
-				{MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: web},
-			}
-		}},
+		"host":   {edit: onePer(corev1.LabelHostname), fits: 3},
+		"zone":   {edit: onePer(corev1.LabelTopologyZone), fits: 2},
+		"port":   {edit: webOnHostPort, fits: 3, note: "the host port 8080/TCP is not held"},
+		"spread": {edit: spreadOverZones, fits: 5},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := Shared(t)
@@ -100,7 +85,6 @@ func TestPlaceholdersKeepTopologyAndStillGiveWay(t *testing.T) {
 				f.Node(Machine(fourCPUs), func(node *corev1.Node) { node.Labels[corev1.LabelTopologyZone] = f.Pool + zone })
 			}
 			shape := f.Shape("cpu=2", c.edit)
-			shape.Labels = web.MatchLabels
 			buffer := f.BufferOf("web", 6, shape, byPlaceholders)
 			buffer.AwaitChunks(c.fits, 6)
 			buffer.AwaitPlaceholders(int(c.fits), int(6-c.fits))
@@ -187,12 +171,8 @@ func TestPlaceholdersNeedTheirPriorityClass(t *testing.T) {
 	f.WantMentions(buffer.AwaitUnavailable(crds.ReasonProviderUnavailable).Message, placeholderClass, "missing")
 
 	install(-5)
-	f.Eventually(func(context.Context) error {
-		if message := buffer.AwaitUnavailable(crds.ReasonProviderUnavailable).Message; !strings.Contains(message, "must have the value -10") {
-			return fmt.Errorf("%q does not give the right value", message)
-		}
-		return nil
-	})
+	buffer.AwaitSaying(crds.ConditionAvailable, "must have the value -10")
+	buffer.AwaitUnavailable(crds.ReasonProviderUnavailable)
 	if slices.ContainsFunc(f.Requests(since), func(r lab.Request) bool { return r.Verb == "create" && r.Object.Resource == "pods" }) {
 		t.Error("the operator tried to create a pod")
 	}

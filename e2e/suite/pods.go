@@ -8,37 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/headroom-operator/headroom/e2e/lab"
 )
-
-// Shape returns a pod that runs only in the test's pool, with one container
-// whose requests are such as "cpu=1,memory=1Gi".
-func (f *Fixture) Shape(requests string, edits ...func(*corev1.PodTemplateSpec)) corev1.PodTemplateSpec {
-	resources := corev1.ResourceRequirements{Requests: lab.Resources(requests)}
-	// The API server wants an extended resource's limit to equal its request.
-	if gpus, ok := resources.Requests[lab.GPU]; ok {
-		resources.Limits = corev1.ResourceList{lab.GPU: gpus}
-	}
-	shape := corev1.PodTemplateSpec{Spec: corev1.PodSpec{
-		NodeSelector: map[string]string{PoolKey: f.Pool},
-		Tolerations:  []corev1.Toleration{{Key: PoolKey, Value: f.Pool, Effect: corev1.TaintEffectNoSchedule}},
-		Containers:   []corev1.Container{{Name: "app", Image: "app", Resources: resources}},
-	}}
-	for _, edit := range edits {
-		edit(&shape)
-	}
-	return shape
-}
-
-// Template creates a PodTemplate.
-func (f *Fixture) Template(name string, shape corev1.PodTemplateSpec) *corev1.PodTemplate {
-	f.T.Helper()
-	template := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Name: name}, Template: shape}
-	template, err := f.Kube.CoreV1().PodTemplates(f.Namespace).Create(f.T.Context(), template, metav1.CreateOptions{})
-	f.Check(err)
-	return template
-}
 
 // Deployment creates a Deployment whose pods have the label app=name.
 func (f *Fixture) Deployment(name string, replicas int32, shape corev1.PodTemplateSpec) *appsv1.Deployment {
@@ -51,6 +21,13 @@ func (f *Fixture) Deployment(name string, replicas int32, shape corev1.PodTempla
 	}, metav1.CreateOptions{})
 	f.Check(err)
 	return deployment
+}
+
+// DaemonSet creates a DaemonSet whose pods have the label app=name.
+func (f *Fixture) DaemonSet(name string, shape corev1.PodTemplateSpec) {
+	f.T.Helper()
+	ofApp(name)(&shape)
+	f.Apply(fmt.Sprintf("{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: %[1]s}, spec: {selector: {matchLabels: {app: %[1]s}}, template: %[2]s}}", name, inlineJSON(f, shape)))
 }
 
 // Pods creates bare pods, and does not wait for the scheduler.
@@ -101,4 +78,55 @@ func (f *Fixture) awaitPods(pods []*corev1.Pod, state string, reached func(*core
 			return nil
 		})
 	}
+}
+
+// PodOn binds a pod to a node, past the scheduler and any taint.
+func (f *Fixture) PodOn(node, requests string) *corev1.Pod {
+	f.T.Helper()
+	pod := f.Pods(1, f.Shape(requests, func(shape *corev1.PodTemplateSpec) { shape.Spec.NodeName = node }))[0]
+	f.AwaitRunning(pod)
+	return pod
+}
+
+// WantUndisturbed checks that pods have not been evicted.
+func (f *Fixture) WantUndisturbed(pods ...*corev1.Pod) {
+	f.T.Helper()
+	for _, pod := range pods {
+		live, err := f.Kube.CoreV1().Pods(pod.Namespace).Get(f.T.Context(), pod.Name, metav1.GetOptions{})
+		if err != nil || live.DeletionTimestamp != nil {
+			f.T.Fatalf("pod %s was evicted (%v)", pod.Name, err)
+		}
+	}
+}
+
+// finishPods makes running pods succeed.
+func finishPods(f *Fixture, pods ...*corev1.Pod) {
+	f.T.Helper()
+	f.AwaitRunning(pods...)
+	for _, pod := range pods {
+		pod.Status.Phase = corev1.PodSucceeded
+		_, err := f.Kube.CoreV1().Pods(f.Namespace).UpdateStatus(f.T.Context(), pod, metav1.UpdateOptions{})
+		f.Check(err)
+	}
+}
+
+func dryRunPod(ctx context.Context, f *Fixture, shape corev1.PodTemplateSpec) (*corev1.Pod, error) {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "probe"}, Spec: shape.Spec}
+	return f.Kube.CoreV1().Pods(f.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+}
+
+// AwaitPods waits until exactly that many of the namespace's pods match a field selector, and returns them.
+func (f *Fixture) AwaitPods(count int, fields string) (pods []corev1.Pod) {
+	f.T.Helper()
+	f.Eventually(func(ctx context.Context) error {
+		list, err := f.Kube.CoreV1().Pods(f.Namespace).List(ctx, metav1.ListOptions{FieldSelector: fields})
+		if err != nil {
+			return err
+		}
+		if pods = list.Items; len(pods) != count {
+			return fmt.Errorf("%d pods match %q, want %d", len(pods), fields, count)
+		}
+		return nil
+	})
+	return pods
 }

@@ -11,39 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
 	"github.com/headroom-operator/headroom/e2e/lab/sim"
 )
-
-// operatorsClient has the rights of the lab's install of Headroom.
-func operatorsClient(f *Fixture) dynamic.Interface {
-	f.T.Helper()
-	config, err := clientcmd.BuildConfigFromFlags("", f.OperatorKubeconfig)
-	f.Check(err)
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	client, err := dynamic.NewForConfig(config)
-	f.Check(err)
-	return client
-}
-
-func TestThePolicyAllowsAPurchaseAndAGiveBack(t *testing.T) {
-	for _, kind := range []lab.GroupKind{lab.MachineDeployment, lab.MachineSet, lab.MachinePool} {
-		t.Run(string(kind), func(t *testing.T) {
-			f := Shared(t)
-			group := f.Group(lab.GroupSpec{Kind: kind, Max: 2, Machine: Machine(fourCPUs)})
-			buffer := f.BufferOf("web", 4, f.Shape("cpu=1"))
-			buffer.AwaitAvailable()
-			buffer.Update(Replicas(0))
-			group.AwaitSize(0)
-			group.AwaitNodes(0)
-			group.WantSizes(0, 1, 0)
-		})
-	}
-}
 
 func TestThePolicyHoldsPatchesToTheFieldsThatHeadroomNeeds(t *testing.T) {
 	f := Shared(t)

@@ -1,9 +1,7 @@
 package suite
 
 import (
-	"context"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -21,11 +19,9 @@ import (
 // pool and each old text replaced by the new one after it. Its buffer comes first.
 func applyRecipe(f *Fixture, name string, oldNew ...string) *Buffer {
 	f.T.Helper()
-	path, err := repo.Path("docs/recipes/" + name + ".yaml")
+	text, err := repo.Read("docs/recipes/" + name + ".yaml")
 	f.Check(err)
-	text, err := os.ReadFile(path)
-	f.Check(err)
-	objects, err := lab.ParseManifests([]byte(strings.NewReplacer(oldNew...).Replace(string(text))))
+	objects, err := lab.ParseManifests([]byte(strings.NewReplacer(oldNew...).Replace(text)))
 	f.Check(err)
 	for _, object := range objects {
 		object.SetNamespace(f.Namespace)
@@ -39,9 +35,7 @@ func applyRecipe(f *Fixture, name string, oldNew ...string) *Buffer {
 		}
 	}
 	f.Check(f.Lab.Apply(f.T.Context(), objects...))
-	created, err := f.Buffers().Get(f.T.Context(), objects[0].GetName(), metav1.GetOptions{})
-	f.Check(err)
-	return &Buffer{Created: created, f: f}
+	return f.Existing(objects[0].GetName())
 }
 
 // recipePods runs pods from one of a recipe's templates.
@@ -137,11 +131,7 @@ func TestRecipeForOneTeamsRoom(t *testing.T) {
 func TestRecipeForMovingFromPausePods(t *testing.T) {
 	f := Shared(t)
 	f.Node(Machine(fourCPUs))
-	f.Apply(fmt.Sprintf("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: %s}, value: -1}", f.Namespace))
-	t.Cleanup(func() {
-		f.Check(f.Kube.SchedulingV1().PriorityClasses().Delete(context.Background(), f.Namespace, metav1.DeleteOptions{}))
-	})
-	f.Deployment("overprovisioning", 3, f.Shape("cpu=1", func(shape *corev1.PodTemplateSpec) { shape.Spec.PriorityClassName = f.Namespace }))
+	f.Deployment("overprovisioning", 3, f.Shape("cpu=1", f.PriorityClass("pause", -1, corev1.PreemptLowerPriority)))
 	f.KubectlHere("rollout", "status", "deployment/overprovisioning", "--timeout=1m")
 
 	buffer := applyRecipe(f, "from-pause-pods")

@@ -17,31 +17,18 @@ import (
 // underEveryProvider runs a test once for each, on a pool whose one node has room for it.
 func underEveryProvider(t *testing.T, test func(f *Fixture, strategy BufferEdit)) {
 	t.Helper()
-	t.Parallel()
-	for name, strategy := range map[string]string{
-		"clusterapi": crds.StrategyClusterAPI, "placeholder": crds.StrategyPlaceholderPods, "injection": crds.StrategyClusterAutoscaler,
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := Shared(t)
-			f.Node(Machine("cpu=200,memory=800Gi"))
-			test(f, Strategy(strategy))
-		})
-	}
+	forEachProvider(t, func(f *Fixture, p conformer) {
+		f.Node(Machine("cpu=200,memory=800Gi"))
+		test(f, Strategy(p.strategy))
+	})
 }
 
 // awaitHolding waits until the buffer has exactly that many chunks, and as many placeholders if it runs any.
 func awaitHolding(b *Buffer, count int32) {
 	b.f.T.Helper()
-	if b.AwaitChunks(count, count).Strategy() != crds.StrategyPlaceholderPods {
-		return
+	if b.AwaitChunks(count, count).Strategy() == crds.StrategyPlaceholderPods {
+		b.AwaitPlaceholders(int(count), 0)
 	}
-	b.f.Eventually(func(ctx context.Context) error {
-		pods, err := b.f.Kube.CoreV1().Pods(lab.OperatorNamespace).List(ctx, metav1.ListOptions{LabelSelector: crds.LabelBuffer + "=" + string(b.Created.UID)})
-		if err == nil && len(pods.Items) != int(count) {
-			return fmt.Errorf("there are %d placeholders, want %d", len(pods.Items), count)
-		}
-		return err
-	})
 }
 
 // soon is far enough off that only a timer can notice it. No test depends on getting there first.
@@ -89,8 +76,7 @@ func TestAnExpiredBufferIsEmptyAndSaysWhy(t *testing.T) {
 func TestAPercentageOfThePoolFollowsWhatItsPodsRequest(t *testing.T) {
 	underEveryProvider(t, func(f *Fixture, strategy BufferEdit) {
 		// Neither a DaemonSet nor the buffer's own placeholders may add to the sum: one more millicore would make it 6.
-		f.Apply(fmt.Sprintf("{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, spec: {selector: {matchLabels: {app: agent}}, template: %s}}",
-			inlineJSON(f, f.Shape("cpu=1", ofApp("agent")))))
+		f.DaemonSet("agent", f.Shape("cpu=1"))
 		f.KubectlHere("wait", "daemonset/agent", "--for=jsonpath={.status.numberReady}=1", "--timeout=1m")
 		f.AwaitRunning(f.Neighbour().Pods(2, f.Shape("cpu=50"))...)
 		buffer := f.BufferOf("pool", 0, f.Shape("cpu=2,memory=4Gi"), strategy, Percentage(10), Annotation(crds.AnnotationPercentageOf, "pool"))

@@ -3,7 +3,6 @@ package suite
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -17,20 +16,6 @@ import (
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
 )
-
-// letTheOperatorRun takes another buffer through several coalesced status
-// writes, which gives a loop or a late write on any buffer the time to show.
-func letTheOperatorRun(f *Fixture) {
-	f.T.Helper()
-	other := f.Neighbour()
-	shape := other.Shape("cpu=1")
-	shape.Spec.NodeSelector["example.com/nowhere"] = "true"
-	witness := other.BufferOf("witness", 9, shape, LimitedTo("cpu=12"))
-	for _, cpu := range []int32{4, 3, 2} {
-		setTemplateCPU(other, "witness", fmt.Sprint(cpu))
-		witness.AwaitGranted(12 / cpu)
-	}
-}
 
 // wantNoCalls fails if the operator has asked anything about the test's namespace, or its groups, since a time.
 func wantNoCalls(f *Fixture, since time.Time) {

@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"fmt"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,12 +44,7 @@ func TestChangingToAnUnsupportedStrategyWithdrawsTheBuffer(t *testing.T) {
 	buffer.AwaitAvailable()
 
 	buffer.Update(Strategy(foreignStrategy))
-	withdrawn := buffer.Await(func(b *crds.CapacityBuffer) error {
-		if s := b.Status; len(s.Conditions) > 0 || s.Replicas != nil || s.ReadyReplicas != nil || s.PodTemplateRef != nil || s.ProvisioningStrategy != nil {
-			return fmt.Errorf("it still has status %+v", s)
-		}
-		return nil
-	})
+	withdrawn := buffer.Await(hasNoStatus)
 	group.AwaitSize(0)
 	group.AwaitNodes(0)
 	group.WantSizes(0, 1, 0)

@@ -58,7 +58,7 @@ func Main(m *testing.M) int {
 		log.Print(err)
 		code = 1
 	}
-	closeLab(shared.lab, code != 0, log.Printf)
+	shared.lab.Finish(code != 0)
 	return code
 }
 
@@ -75,15 +75,6 @@ func startSharedLab(ctx context.Context) (err error) {
 		shared.lab.Close()
 	}
 	return err
-}
-
-func closeLab(l *lab.Lab, failed bool, logf func(string, ...any)) {
-	if !failed {
-		l.Close()
-		return
-	}
-	l.Stop()
-	logf("the lab's logs are in %s", l.Dir)
 }
 
 // sharedOperator starts the operator on first use. Go holds parallel tests back

@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"context"
 	"fmt"
 	"testing"
 
@@ -35,10 +34,7 @@ func roomInTheWrongZone(f *Fixture) (a, b *Group) {
 func TestABoundVolumeKeepsTheRoomInItsZone(t *testing.T) {
 	f := Shared(t)
 	a, b := roomInTheWrongZone(f)
-	shape := f.Shape("cpu=1")
-	shape.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
-		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"},
-	}}}
+	shape := f.Shape("cpu=1", mounting("data"))
 	buffer := f.BufferOf("web", 3, shape)
 	f.WantMentions(buffer.AwaitCondition(crds.ConditionAvailable, metav1.ConditionUnknown, crds.ReasonNotModelled).Message, "claim data")
 
@@ -46,9 +42,6 @@ func TestABoundVolumeKeepsTheRoomInItsZone(t *testing.T) {
 {apiVersion: v1, kind: PersistentVolume, metadata: {name: %[1]s}, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteMany],
   csi: {driver: example.com, volumeHandle: data}, claimRef: {namespace: %[1]s, name: data},
   nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [b]}]}]}}}}`, f.Namespace))
-	t.Cleanup(func() {
-		f.Check(f.Kube.CoreV1().PersistentVolumes().Delete(context.Background(), f.Namespace, metav1.DeleteOptions{}))
-	})
 	f.KubectlHere("wait", "pv/"+f.Namespace, "--for=jsonpath={.status.phase}=Available", "--timeout=1m")
 	f.Apply(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data},
   spec: {accessModes: [ReadWriteMany], storageClassName: "", volumeName: %s, resources: {requests: {storage: 1Gi}}}}`, f.Namespace))
@@ -63,10 +56,6 @@ func TestAStorageClassKeepsTheRoomInItsZones(t *testing.T) {
 	a, b := roomInTheWrongZone(f)
 	f.Apply(fmt.Sprintf(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: %s}, provisioner: example.com, volumeBindingMode: WaitForFirstConsumer,
   allowedTopologies: [{matchLabelExpressions: [{key: topology.kubernetes.io/zone, values: [b, c]}]}]}`, f.Namespace))
-	t.Cleanup(func() {
-		f.Check(f.Kube.StorageV1().StorageClasses().Delete(context.Background(), f.Namespace, metav1.DeleteOptions{}))
-	})
-
 	f.Buffer("db", statefulSetWithClaim(f, f.Namespace), Replicas(6)).AwaitAvailable()
 	a.WantSizes(0)
 	b.WantSizes(0, 2)

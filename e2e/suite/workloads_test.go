@@ -1,8 +1,6 @@
 package suite
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"testing"
 
@@ -13,28 +11,6 @@ import (
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
 )
-
-// inlineJSON writes a value so that it can stand in a YAML manifest.
-func inlineJSON(f *Fixture, value any) string {
-	f.T.Helper()
-	encoded, err := json.Marshal(value)
-	f.Check(err)
-	return string(encoded)
-}
-
-func ofApp(app string) func(*corev1.PodTemplateSpec) {
-	return func(shape *corev1.PodTemplateSpec) { shape.Labels = map[string]string{"app": app} }
-}
-
-// requestingCPU checks the first container of a managed PodTemplate.
-func requestingCPU(want string) func(*corev1.PodTemplate) error {
-	return func(template *corev1.PodTemplate) error {
-		if got := template.Template.Spec.Containers[0].Resources.Requests.Cpu().String(); got != want {
-			return fmt.Errorf("the managed template requests %s CPU, want %s", got, want)
-		}
-		return nil
-	}
-}
 
 func TestTheCountFollowsEveryBuiltInKind(t *testing.T) {
 	f := Shared(t)
@@ -92,30 +68,13 @@ func TestDuringARolloutTheNewTemplateIsTheShape(t *testing.T) {
 	f := Shared(t)
 	f.Node(Machine(fourCPUs))
 	f.Node(Machine(fourCPUs))
-	onePerHostAndRevision := func(shape *corev1.PodTemplateSpec) {
-		shape.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
-				TopologyKey: corev1.LabelHostname, MatchLabelKeys: []string{"pod-template-hash"},
-				LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}},
-			}},
-		}}
-	}
 	patch := func(body string) {
 		_, err := f.Kube.AppsV1().Deployments(f.Namespace).Patch(t.Context(), "web", types.StrategicMergePatchType, []byte(body), metav1.PatchOptions{})
 		f.Check(err)
 	}
-	f.Deployment("web", 2, f.Shape("cpu=1", onePerHostAndRevision))
+	f.Deployment("web", 2, f.Shape("cpu=1", onePer(corev1.LabelHostname, "pod-template-hash")))
 	buffer := f.Buffer("web", OfWorkload("apps", "Deployment", "web"), Replicas(3))
-	awaitBound := func(count int) {
-		f.Eventually(func(ctx context.Context) error {
-			pods, err := f.Kube.CoreV1().Pods(f.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!="})
-			if err == nil && len(pods.Items) != count {
-				return fmt.Errorf("%d pods are bound, want %d", len(pods.Items), count)
-			}
-			return err
-		})
-	}
-	awaitBound(2)
+	f.AwaitPods(2, "spec.nodeName!=")
 	buffer.AwaitChunks(0, 3)
 
 	// The old pods do not repel the new revision, which has no ReplicaSet yet.
@@ -125,7 +84,7 @@ func TestDuringARolloutTheNewTemplateIsTheShape(t *testing.T) {
 
 	// minReadySeconds stops the rollout at one new pod, which does repel the next.
 	patch(`{"spec": {"paused": false}}`)
-	awaitBound(3)
+	f.AwaitPods(3, "spec.nodeName!=")
 	buffer.AwaitChunks(1, 3)
 }
 

@@ -14,7 +14,6 @@ import (
 	"k8s.io/client-go/informers"
 	corelisters "k8s.io/client-go/listers/core/v1"
 
-	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
 )
 
@@ -25,20 +24,15 @@ const patience = time.Minute
 type Bench struct {
 	names
 	cluster *lab.Cluster
-	buffers *crds.Client
 	pods    corelisters.PodNamespaceLister
 	claims  corelisters.PersistentVolumeClaimNamespaceLister
 }
 
 // NewBench creates what all cases share. Its watches end with the context; Close deletes the rest.
 func NewBench(ctx context.Context, cluster *lab.Cluster, namespace string) (*Bench, error) {
-	buffers, err := crds.NewClient(cluster.Config)
-	if err != nil {
-		return nil, err
-	}
 	factory := informers.NewSharedInformerFactoryWithOptions(cluster.Kube, 0, informers.WithNamespace(namespace))
 	b := &Bench{
-		names: names{namespace}, cluster: cluster, buffers: buffers,
+		names: names{namespace}, cluster: cluster,
 		pods:   factory.Core().V1().Pods().Lister().Pods(namespace),
 		claims: factory.Core().V1().PersistentVolumeClaims().Lister().PersistentVolumeClaims(namespace),
 	}

@@ -102,7 +102,7 @@ func (b *Bench) buildPod(ctx context.Context, pod *corev1.Pod) error {
 func (b *Bench) remove(ctx context.Context, c *Case) error {
 	kube, core := b.cluster.Kube, b.cluster.Kube.CoreV1()
 	now, ours := *metav1.NewDeleteOptions(0), metav1.ListOptions{LabelSelector: caseKey + "=" + c.name}
-	errs := []error{b.buffers.Buffers(b.namespace).Delete(ctx, c.name, now), core.PodTemplates(b.namespace).Delete(ctx, c.name, now)}
+	errs := []error{b.cluster.Buffers(b.namespace).Delete(ctx, c.name, now), core.PodTemplates(b.namespace).Delete(ctx, c.name, now)}
 	if c.Daemon != nil {
 		errs = append(errs, kube.AppsV1().DaemonSets(b.namespace).Delete(ctx, c.name, now))
 	}

@@ -83,12 +83,12 @@ func (b *Bench) createBuffer(ctx context.Context, c *Case) error {
 	}
 	return errors.Join(
 		create(ctx, b.cluster.Kube.CoreV1().PodTemplates(b.namespace), &corev1.PodTemplate{ObjectMeta: c.meta(c.name), Template: c.Shape}),
-		create(ctx, b.buffers.Buffers(b.namespace), &crds.CapacityBuffer{ObjectMeta: c.meta(c.name), Spec: spec}),
+		create(ctx, b.cluster.Buffers(b.namespace), &crds.CapacityBuffer{ObjectMeta: c.meta(c.name), Spec: spec}),
 	)
 }
 
 func (b *Bench) readBuffer(ctx context.Context, c *Case) (ready int, available *metav1.Condition, err error) {
-	buffer, err := b.buffers.Buffers(b.namespace).Get(ctx, c.name, metav1.GetOptions{})
+	buffer, err := b.cluster.Buffers(b.namespace).Get(ctx, c.name, metav1.GetOptions{})
 	if err != nil {
 		return 0, nil, err
 	}

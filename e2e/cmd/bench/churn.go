@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
 	"log"
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"path/filepath"
 	"time"
@@ -27,7 +25,7 @@ func churn(ctx context.Context, w *world, r *report) error {
 		return err
 	}
 	defer source.Close()
-	if err := w.reset(ctx, w.size.buffers, 3, "cpu=500m,memory=1Gi"); err != nil {
+	if err := w.reset(ctx, w.buffers, 3, "cpu=500m,memory=1Gi"); err != nil {
 		return err
 	}
 	var operator *lab.Operator
@@ -36,7 +34,7 @@ func churn(ctx context.Context, w *world, r *report) error {
 			return nil, err
 		}
 		return operator.Process, nil
-	}}, w.size.buffers)
+	}}, w.buffers)
 	if running != nil {
 		defer stop(running)
 	}
@@ -99,18 +97,9 @@ func (w *world) movePods(ctx context.Context, source *podSource) {
 }
 
 func saveProfile(ctx context.Context, operator *lab.Operator, kind, query string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, operator.URL+"/debug/pprof/"+kind+query, nil)
+	content, err := lab.Get(ctx, operator.URL+"/debug/pprof/"+kind+query)
 	if err != nil {
 		return err
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	content, err := io.ReadAll(response.Body)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(*profile, kind+".pprof"), content, 0o644)
+	return os.WriteFile(filepath.Join(*profile, kind+".pprof"), []byte(content), 0o644)
 }

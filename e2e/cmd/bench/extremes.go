@@ -8,7 +8,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/headroom-operator/headroom/e2e/lab/sim"
 )
 
 const (
@@ -56,10 +57,10 @@ func manyBuffers(ctx context.Context, w *world, r *report) error {
 func hugeBuffer(ctx context.Context, w *world, r *report) error {
 	for _, c := range contenders() {
 		log.Printf("%s with a huge buffer", c.name)
-		if err := w.reset(ctx, w.size.buffers, 5, "cpu=1,memory=1Gi"); err != nil {
+		if err := w.reset(ctx, w.buffers, 5, "cpu=1,memory=1Gi"); err != nil {
 			return err
 		}
-		running, _, err := w.serve(ctx, c, w.size.buffers)
+		running, _, err := w.serve(ctx, c, w.buffers)
 		if err != nil {
 			return err
 		}
@@ -81,9 +82,8 @@ func hugeBuffer(ctx context.Context, w *world, r *report) error {
 		if err := errors.Join(err, getErr); err != nil {
 			return err
 		}
-		bought, _, _ := unstructured.NestedInt64(group.Object, "spec", "replicas")
 		r.add(w.size, "A buffer of 2,147,483,647: MiB gained", c.name, after.rssMiB-before.rssMiB)
-		r.add(w.size, "A buffer of 2,147,483,647: machines bought for another that needs 1", c.name, float64(bought))
+		r.add(w.size, "A buffer of 2,147,483,647: machines bought for another that needs 1", c.name, float64(sim.ReplicasOf(group)))
 	}
 	return nil
 }

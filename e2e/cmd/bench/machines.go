@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -37,8 +38,8 @@ func (w *world) createCAPI(ctx context.Context, kind, name string, owner *unstru
 	return w.capi(kind).Create(ctx, object, metav1.CreateOptions{})
 }
 
-func (w *world) poolSizes() map[string]int64 {
-	sizes := map[string]int64{emptyPool: 0}
+func (w *world) poolSizes() map[string]int {
+	sizes := map[string]int{emptyPool: 0}
 	for node := range w.nodes {
 		sizes[w.poolOf(node)]++
 	}
@@ -51,7 +52,7 @@ func (w *world) addMachines(ctx context.Context) error {
 	sets := map[string]*unstructured.Unstructured{}
 	for pool, replicas := range w.poolSizes() {
 		spec := func() fields {
-			return fields{"replicas": replicas, "selector": fields{"matchLabels": fields{"cluster.x-k8s.io/deployment-name": pool}}}
+			return fields{"replicas": int64(replicas), "selector": fields{"matchLabels": fields{"cluster.x-k8s.io/deployment-name": pool}}}
 		}
 		deployment, err := w.createCAPI(ctx, "MachineDeployment", pool, nil, map[string]string{
 			"cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size": "0",
@@ -67,7 +68,11 @@ func (w *world) addMachines(ctx context.Context) error {
 	}
 	return each(ctx, w.nodes, func(ctx context.Context, i int) error {
 		pool := w.poolOf(i)
-		node := sim.Machine{Capacity: lab.Resources("cpu=8,memory=32Gi"), Labels: map[string]string{poolLabel: pool}}.Node(nodeName(i))
+		labels := map[string]string{poolLabel: pool}
+		if w.withRules {
+			labels[corev1.LabelTopologyZone] = fmt.Sprint("zone-", i/busyPools%3)
+		}
+		node := sim.Machine{Capacity: lab.Resources("cpu=8,memory=32Gi"), Labels: labels}.Node(nodeName(i))
 		if _, err := w.kube.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); err != nil {
 			return err
 		}

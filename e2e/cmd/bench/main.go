@@ -35,6 +35,7 @@ func scenes() []scene {
 		{"large", size{nodes: 1_000, pods: 30_000, buffers: 100}, steps{reactAndRest}},
 		{"churn-small", size{nodes: 500, pods: 15_000, buffers: 100, syntheticPods: true}, steps{churn}},
 		{"churn-large", size{nodes: 5_000, pods: 150_000, buffers: 1_000, syntheticPods: true}, steps{churn}},
+		{"churn-rules", size{nodes: 5_000, pods: 150_000, buffers: 1_000, syntheticPods: true, withRules: true}, steps{churn}},
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/headroom-operator/headroom/e2e/lab/sim"
 	"github.com/headroom-operator/headroom/e2e/process"
 )
 
@@ -50,8 +51,7 @@ func (w *world) reactions(ctx context.Context, pool string, n int, gap time.Dura
 			if !open || !ok {
 				return nil, fmt.Errorf("trial %d: the pool %s was not scaled", trial, pool)
 			}
-			replicas, _, _ := unstructured.NestedInt64(group.Object, "spec", "replicas")
-			size = max(size, replicas)
+			size = max(size, sim.ReplicasOf(group))
 		}
 		times = append(times, time.Since(began))
 	}
@@ -84,7 +84,7 @@ func (w *world) floor(ctx context.Context) ([]time.Duration, error) {
 	if err := w.reset(ctx, 1, 0, ""); err != nil {
 		return nil, err
 	}
-	watcher, err := w.buffers.Buffers(probeSpace).Watch(ctx, metav1.ListOptions{})
+	watcher, err := w.Buffers(probeSpace).Watch(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -108,10 +108,10 @@ func reactAndRest(ctx context.Context, w *world, r *report) error {
 	r.add(w.size, newBufferRow, floorName, percentile(floor, 50))
 	for _, c := range contenders() {
 		log.Printf("%s at rest and reacting", c.name)
-		if err := w.reset(ctx, w.size.buffers, 5, "cpu=1,memory=1Gi"); err != nil {
+		if err := w.reset(ctx, w.buffers, 5, "cpu=1,memory=1Gi"); err != nil {
 			return err
 		}
-		running, _, err := w.serve(ctx, c, w.size.buffers)
+		running, _, err := w.serve(ctx, c, w.buffers)
 		if err != nil {
 			return err
 		}
@@ -146,16 +146,4 @@ func (w *world) rest(ctx context.Context, c contender, running *process.Process,
 	r.add(w.size, "At rest: resident MiB", c.name, after.rssMiB)
 	r.add(w.size, "At rest: requests a minute, besides lease and watches", c.name, float64(requests)/window.Minutes())
 	return err
-}
-
-// observe reads a process's usage at both ends of the window.
-func observe(ctx context.Context, running *process.Process) (before, after usage, err error) {
-	if before, err = readUsage(running); err != nil {
-		return before, after, err
-	}
-	if err = pause(ctx, *window); err != nil {
-		return before, after, err
-	}
-	after, err = readUsage(running)
-	return before, after, err
 }

@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
 	"github.com/headroom-operator/headroom/e2e/lab/sim"
 )
@@ -31,10 +30,16 @@ type size struct {
 	nodes, pods, buffers int
 	// syntheticPods serves the pods from the benchmark instead of storing them.
 	syntheticPods bool
+	// withRules gives the buffers topology spread or anti-affinity.
+	withRules bool
 }
 
 func (s size) String() string {
-	return fmt.Sprintf("%d nodes, %d pods, %d buffers", s.nodes, s.pods, s.buffers)
+	text := fmt.Sprintf("%d nodes, %d pods, %d buffers", s.nodes, s.pods, s.buffers)
+	if s.withRules {
+		text += " with rules"
+	}
+	return text
 }
 
 // takeable is the number of nodes in the taken pool, which bounds the trials.
@@ -51,8 +56,7 @@ func (s size) busyNodes() int { return s.nodes - s.takeable() }
 type world struct {
 	*lab.Lab
 	size
-	kube    kubernetes.Interface
-	buffers *crds.Client
+	kube kubernetes.Interface
 }
 
 func newWorld(ctx context.Context, s size) (*world, error) {
@@ -72,9 +76,6 @@ func (w *world) populate(ctx context.Context) (err error) {
 	binary := rest.CopyConfig(w.Config)
 	binary.ContentType = runtime.ContentTypeProtobuf
 	if w.kube, err = kubernetes.NewForConfig(binary); err != nil {
-		return err
-	}
-	if w.buffers, err = crds.NewClient(w.Config); err != nil {
 		return err
 	}
 	if err := w.InstallHeadroom(ctx); err != nil {
@@ -111,9 +112,10 @@ func each(ctx context.Context, n int, do func(context.Context, int) error) error
 	return group.Wait()
 }
 
-func namespace(i int) string { return fmt.Sprintf("team-%d", i%namespaces) }
-func busyPool(i int) string  { return fmt.Sprintf("busy-%d", i%busyPools) }
-func nodeName(i int) string  { return fmt.Sprintf("node-%05d", i) }
+func namespace(i int) string   { return fmt.Sprintf("team-%d", i%namespaces) }
+func busyPool(i int) string    { return fmt.Sprintf("busy-%d", i%busyPools) }
+func serviceName(i int) string { return fmt.Sprintf("service-%d", i) }
+func nodeName(i int) string    { return fmt.Sprintf("node-%05d", i) }
 
 func (w *world) poolOf(node int) string {
 	if node >= w.busyNodes() {
@@ -125,7 +127,7 @@ func (w *world) poolOf(node int) string {
 // workloadPod is one of about 30 replicas of a service, with the bulk that real pods have.
 func (w *world) workloadPod(i, node int) *corev1.Pod {
 	service := i%busyPools + i/(30*busyPools)*busyPools
-	app := fmt.Sprintf("service-%d", service)
+	app := serviceName(service)
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: namespace(service), Name: fmt.Sprintf("%s-7d9c6b5f4-%d", app, i),

@@ -86,7 +86,7 @@ func (s *story) look(ctx context.Context) (scene, error) {
 		}
 	}
 
-	buffer, err := s.buffers.Buffers(namespace).Get(ctx, workload, metav1.GetOptions{})
+	buffer, err := s.lab.Buffers(namespace).Get(ctx, workload, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return now, nil
 	}

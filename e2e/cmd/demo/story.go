@@ -8,7 +8,6 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
 	"github.com/headroom-operator/headroom/e2e/lab/sim"
 )
@@ -48,7 +47,6 @@ type story struct {
 	say      *narrator
 	bootTime time.Duration
 	group    *lab.Group
-	buffers  *crds.Client
 }
 
 func play(ctx context.Context, l *lab.Lab, say *narrator, bootTime time.Duration) error {
@@ -84,9 +82,6 @@ func (s *story) setUp(ctx context.Context) (err error) {
 	s.say.line("adding an empty MachineDeployment of %d-CPU machines that boot in %s", cpusPerMachine, s.bootTime)
 	machine := sim.Machine{Capacity: lab.Resources(fmt.Sprintf("cpu=%d,memory=16Gi", cpusPerMachine)), Boot: sim.After(s.bootTime)}
 	if s.group, err = s.lab.AddGroup(ctx, lab.GroupSpec{Name: "workers", Max: 10, Machine: machine}); err != nil {
-		return err
-	}
-	if s.buffers, err = crds.NewClient(s.lab.Config); err != nil {
 		return err
 	}
 	if err := s.lab.EnsureNamespace(ctx, namespace); err != nil {

@@ -54,7 +54,8 @@ func newChild(owner *unstructured.Unstructured, kind schema.GroupVersionKind, na
 	return child
 }
 
-func replicasOf(object *unstructured.Unstructured) int {
+// ReplicasOf returns a node group's spec.replicas.
+func ReplicasOf(object *unstructured.Unstructured) int {
 	replicas, _, _ := unstructured.NestedInt64(object.Object, "spec", "replicas")
 	return int(replicas)
 }

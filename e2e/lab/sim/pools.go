@@ -50,7 +50,7 @@ func (p pools) reconcile(ctx context.Context, key cache.ObjectName) error {
 		return err
 	}
 
-	if missing := replicasOf(pool) - len(instances); missing > 0 {
+	if missing := ReplicasOf(pool) - len(instances); missing > 0 {
 		err = p.grow(ctx, pool, simPool, missing)
 	} else if missing < 0 {
 		err = p.shrink(ctx, pool, instances)
@@ -98,7 +98,7 @@ func (p pools) shrink(ctx context.Context, pool *unstructured.Unstructured, inst
 	if len(machines) > 0 {
 		client, members = machineClient, machines
 	}
-	return deleteSurplus(ctx, client, members, replicasOf(pool), ClusterAPI.Group)
+	return deleteSurplus(ctx, client, members, ReplicasOf(pool), ClusterAPI.Group)
 }
 
 func (p pools) instances(namespace string) dynamic.ResourceInterface {

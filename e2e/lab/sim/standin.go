@@ -76,7 +76,7 @@ func (s standIn) reconcileDeployment(ctx context.Context, deployment *unstructur
 	if err != nil {
 		return err
 	}
-	if replicas := replicasOf(deployment); replicasOf(set) != replicas {
+	if replicas := ReplicasOf(deployment); ReplicasOf(set) != replicas {
 		if err := mergePatch(ctx, sets, name, fields{"spec": fields{"replicas": replicas}}); err != nil {
 			return err
 		}
@@ -97,13 +97,13 @@ func (s standIn) reconcileSet(ctx context.Context, set *unstructured.Unstructure
 	if err != nil {
 		return err
 	}
-	for range replicasOf(set) - len(machines) {
+	for range ReplicasOf(set) - len(machines) {
 		machine := newChild(set, s.api.WithKind("Machine"), set.GetName()+"-"+rand.String(5), labels, mapAt(set, "spec", "template", "spec"))
 		if _, err := client.Create(ctx, machine, metav1.CreateOptions{}); err != nil {
 			return err
 		}
 	}
-	if err := deleteSurplus(ctx, client, machines, replicasOf(set), s.api.Group); err != nil {
+	if err := deleteSurplus(ctx, client, machines, ReplicasOf(set), s.api.Group); err != nil {
 		return err
 	}
 

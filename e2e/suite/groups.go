@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
-	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,55 +17,37 @@ import (
 	"github.com/headroom-operator/headroom/e2e/lab/sim"
 )
 
-// Apart returns a fixture with its own namespace and pool, under the same operator.
-func (f *Fixture) Apart() *Fixture {
+// A Group is a node group in a test's pool.
+type Group struct {
+	*lab.Group
+	f *Fixture
+}
+
+// Group adds a node group to the pool and waits for no node. Its name is the
+// pool's, followed by spec.Name or else a number.
+func (f *Fixture) Group(spec lab.GroupSpec) *Group {
 	f.T.Helper()
-	apart := newFixture(f.T, f.Lab)
-	if !f.exclusive { // An exclusive test may replace its operator.
-		apart.Operator = f.Operator
+	if spec.Name == "" {
+		spec.Name = strconv.Itoa(len(f.groups))
 	}
-	return apart
-}
-
-// Alongside runs a subtest in a pool of its own, in parallel with the test's
-// other such subtests, once the test's function has returned.
-func (f *Fixture) Alongside(name string, test func(*Fixture)) {
-	f.T.Run(name, func(t *testing.T) {
-		t.Parallel()
-		part := newFixture(t, f.Lab)
-		test(part)
-	})
-}
-
-// OutwaitGiveBack has a machine bought and given back in another pool. Whatever
-// was due to go back before the call has then had the time to.
-func (f *Fixture) OutwaitGiveBack() {
-	f.T.Helper()
-	other := f.Apart()
-	group := other.Group(lab.GroupSpec{Max: 1, Machine: Machine("cpu=1,memory=1Gi")})
-	buffer := other.BufferOf("clock", 1, other.Shape("cpu=1"))
-	buffer.AwaitAvailable()
-	buffer.Delete()
-	group.AwaitSize(0)
-}
-
-// PodOn binds a pod to a node, past the scheduler and any taint.
-func (f *Fixture) PodOn(node, requests string) *corev1.Pod {
-	f.T.Helper()
-	pod := f.Pods(1, f.Shape(requests, func(shape *corev1.PodTemplateSpec) { shape.Spec.NodeName = node }))[0]
-	f.AwaitRunning(pod)
-	return pod
-}
-
-// WantUndisturbed checks that pods have not been evicted.
-func (f *Fixture) WantUndisturbed(pods ...*corev1.Pod) {
-	f.T.Helper()
-	for _, pod := range pods {
-		live, err := f.Kube.CoreV1().Pods(pod.Namespace).Get(f.T.Context(), pod.Name, metav1.GetOptions{})
-		if err != nil || live.DeletionTimestamp != nil {
-			f.T.Fatalf("pod %s was evicted (%v)", pod.Name, err)
-		}
+	spec.Name = f.Pool + "-" + spec.Name
+	spec.Machine = f.inPool(spec.Machine)
+	if spec.Advertised != nil {
+		spec.Advertised = new(f.inPool(*spec.Advertised))
 	}
+	created, err := f.AddGroup(f.T.Context(), spec)
+	f.Check(err)
+	group := &Group{Group: created, f: f}
+	f.groups = append(f.groups, group)
+	return group
+}
+
+// AwaitNodes waits until the group has exactly that many nodes, and returns them.
+func (g *Group) AwaitNodes(count int) []corev1.Node {
+	g.f.T.Helper()
+	nodes, err := g.Group.AwaitNodes(g.f.T.Context(), count)
+	g.f.Check(err)
+	return nodes
 }
 
 // Object reads the group from the server.
@@ -88,24 +70,6 @@ func (g *Group) PatchMachine(name, patch string) {
 	_, err := g.f.Management.Dynamic.Resource(sim.Resource(g.Spec.API.WithKind("Machine"))).Namespace(g.Spec.Namespace).
 		Patch(g.f.T.Context(), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	g.f.Check(err)
-}
-
-// AwaitGroupEvent waits for an event about the group, which is on the management cluster.
-func (g *Group) AwaitGroupEvent(reason string) (event corev1.Event) {
-	g.f.T.Helper()
-	about := metav1.ListOptions{FieldSelector: "reason=" + reason + ",involvedObject.uid=" + string(g.Object().GetUID())}
-	g.f.Eventually(func(ctx context.Context) error {
-		events, err := g.f.Management.Kube.CoreV1().Events(g.Spec.Namespace).List(ctx, about)
-		if err != nil {
-			return err
-		}
-		if len(events.Items) == 0 {
-			return fmt.Errorf("group %s has no %s event", g.Spec.Name, reason)
-		}
-		event = events.Items[0]
-		return nil
-	})
-	return event
 }
 
 // AwaitProtected waits until that many of the group's nodes are closed to Cluster Autoscaler.
@@ -161,4 +125,19 @@ func (g *Group) AwaitAtRest(size, added int) (nodes []corev1.Node) {
 		return nil
 	})
 	return nodes
+}
+
+const (
+	groupMinKey   = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size"
+	groupMaxKey   = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size"
+	advertisedKey = "capacity.cluster-autoscaler.kubernetes.io/"
+)
+
+// firstChoice makes a group the one that is bought, if it can be.
+func firstChoice(more ...string) map[string]string {
+	annotations := map[string]string{crds.AnnotationPriority: "10"}
+	for i := 0; i < len(more); i += 2 {
+		annotations[more[i]] = more[i+1]
+	}
+	return annotations
 }

@@ -1,0 +1,69 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/headroom-operator/headroom/e2e/lab/sim"
+)
+
+// GrantAPIGroup gives the operator the rights on a look-alike's API group that
+// the base gives it on Cluster API's, as an administrator would have to.
+func (l *Lab) GrantAPIGroup(ctx context.Context, group string) error {
+	base, err := l.renderBase(ctx)
+	if err != nil {
+		return err
+	}
+	var rules []rbacv1.PolicyRule
+	for _, object := range base {
+		if object.GetKind() != "ClusterRole" {
+			continue
+		}
+		var role rbacv1.ClusterRole
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &role); err != nil {
+			return err
+		}
+		for _, rule := range role.Rules {
+			if slices.Contains(rule.APIGroups, sim.ClusterAPI.Group) {
+				rule.APIGroups = []string{group}
+				rules = append(rules, rule)
+			}
+		}
+	}
+	return l.Management.Grant(ctx, "headroom-"+group, rules...)
+}
+
+// Grant gives the operator more rights, and waits until they are in force.
+func (c *Cluster) Grant(ctx context.Context, name string, rules ...rbacv1.PolicyRule) error {
+	if len(rules) == 0 {
+		return fmt.Errorf("grant %s: no rules", name)
+	}
+	if err := c.Apply(ctx,
+		newObject(rbacv1.SchemeGroupVersion.WithKind("ClusterRole"), "", name, fields{"rules": rules}),
+		newObject(rbacv1.SchemeGroupVersion.WithKind("ClusterRoleBinding"), "", name, fields{
+			"roleRef":  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: name},
+			"subjects": []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: OperatorNamespace, Name: operatorServiceAccount}},
+		}),
+	); err != nil {
+		return err
+	}
+	return c.AwaitRight(ctx, authorizationv1.ResourceAttributes{Group: rules[0].APIGroups[0], Resource: rules[0].Resources[0], Verb: rules[0].Verbs[0]}, true)
+}
+
+// AwaitRight waits until the server allows, or refuses, the operator a request.
+func (c *Cluster) AwaitRight(ctx context.Context, request authorizationv1.ResourceAttributes, allowed bool) error {
+	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: OperatorUser, ResourceAttributes: &request}}
+	return Await(ctx, func(ctx context.Context) error {
+		answer, err := c.Kube.AuthorizationV1().SubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
+		if err == nil && answer.Status.Allowed != allowed {
+			return fmt.Errorf("may the operator %s %s? %t, want %t", request.Verb, request.Resource, !allowed, allowed)
+		}
+		return err
+	})
+}
