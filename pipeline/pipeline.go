@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/headroom-operator/headroom/crds"
@@ -157,11 +158,11 @@ func (p *Pipeline) runProviders(ctx context.Context) {
 // Ready returns nil if the caches are filled and being kept up, and otherwise why not.
 func (p *Pipeline) Ready() error { return p.caches.Err() }
 
-// Work runs the stages for as long as until lasts, and then drains them in order. If
+// Work runs the stages until stop is closed, and then drains them in order. If
 // ctx ends, it abandons whatever is left. It may be called once, beside Watch.
-func (p *Pipeline) Work(ctx, until context.Context) {
+func (p *Pipeline) Work(ctx context.Context, stop <-chan struct{}) {
 	defer p.drain()
-	until, cancel := context.WithCancel(until)
+	until, cancel := context.WithCancel(wait.ContextForChannel(stop))
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
 	if !p.caches.WaitForSync(until) {

@@ -1,6 +1,7 @@
 package clusterapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -36,6 +37,7 @@ type watched struct {
 		Name() string
 		Synced() bool
 		Err() error
+		Unreadable() error
 	}
 }
 
@@ -91,7 +93,7 @@ func (c *caches) notServed() bool {
 func (c *caches) health(now time.Time) (synced bool, err error) {
 	synced = true
 	for _, w := range c.all {
-		failure := w.informer.Err()
+		failure := cmp.Or(w.informer.Err(), w.informer.Unreadable())
 		// Few people use pools, and a role written for Cluster Autoscaler may leave them out.
 		if w.kind == kindPool && apierrors.IsForbidden(failure) && !w.informer.Synced() {
 			continue

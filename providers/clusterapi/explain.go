@@ -92,6 +92,8 @@ func (s *survey) causes(b *providers.Buffer, outcome *fit.Outcome) []cause {
 	for _, obstacle := range outcome.Obstacles {
 		g, c := s.byID[obstacle.Group], cause{reason: crds.ReasonInfeasible, group: obstacle.Group, why: obstacle.Why}
 		switch {
+		case obstacle.Aside:
+			c.reason, c.why = crds.ReasonProviderUnavailable, "it is set aside after a panic that Headroom's log shows"
 		case c.why != "":
 		case g.failure != "":
 			c.reason, c.why = crds.ReasonProvisioningFailed, g.failure
@@ -112,7 +114,7 @@ func (s *survey) causes(b *providers.Buffer, outcome *fit.Outcome) []cause {
 		causes = append(causes, c)
 	}
 	for _, g := range s.groups {
-		if g.template == nil && g.settings.optedIn {
+		if g.template == nil && g.settings.optedIn && !g.aside {
 			why := g.undescribed
 			if g.broken != nil {
 				why = g.broken.Error()

@@ -39,33 +39,37 @@ type group struct {
 	stall           stall
 	// reverted says that our purchases keep being undone.
 	reverted bool
-	// aside says that nothing above is known, since working it out caused a panic.
+	// aside says that little of the above is known, since working it out caused a panic.
 	aside bool
 }
 
 func (g *group) writable() bool { return g.settings.optedIn && g.broken == nil && g.locked == "" }
 
 func (s *survey) newGroup(o *scalable, inv *inventory) *group {
-	g := &group{scalable: o, id: o.id(), sets: inv.sets[o.UID], broken: cmp.Or(o.settings.err, o.books.err)}
-	g.members = inv.members[o.UID]
-	for _, m := range g.members {
-		m.current = true
-	}
-	for _, set := range g.sets {
-		for _, m := range inv.members[set.UID] {
-			m.current = set.hardware == o.hardware
-			g.members = append(g.members, m)
-		}
-	}
-	if o.kind == kindPool && len(g.members) == 0 {
-		g.members = poolMembers(o, inv.view)
-	}
+	g := &group{scalable: o, id: o.id(), sets: inv.sets[o.UID], members: membersOf(o, inv), broken: cmp.Or(o.settings.err, o.books.err)}
 	g.locked = lockOf(o, inv.clusters[o.cluster])
 	memo := s.memoOf(o.UID)
 	s.sortMembers(g, memo, inv.view)
 	s.count(g, memo)
 	s.judge(g, memo)
 	return g
+}
+
+func membersOf(o *scalable, inv *inventory) []*member {
+	members := inv.members[o.UID]
+	for _, m := range members {
+		m.current = true
+	}
+	for _, set := range inv.sets[o.UID] {
+		for _, m := range inv.members[set.UID] {
+			m.current = set.hardware == o.hardware
+			members = append(members, m)
+		}
+	}
+	if o.kind == kindPool && len(members) == 0 {
+		return poolMembers(o, inv.view)
+	}
+	return members
 }
 
 // poolMembers stands in for the Machines of a pool that has none.

@@ -128,5 +128,11 @@ func (s *survey) leftOnMachine(m *machine) []Leftover {
 	if len(keys) == 0 {
 		return nil
 	}
-	return []Leftover{leftover(keys, kindMachine+"/"+m.Namespace+"/"+m.Name, func(ctx context.Context) error { return s.editMachine(ctx, m, false, false) })}
+	return []Leftover{leftover(keys, kindMachine+"/"+m.Namespace+"/"+m.Name, func(ctx context.Context) error {
+		live, err := s.liveMachine(ctx, m)
+		if live == nil {
+			return err
+		}
+		return s.markMachine(ctx, live, false, false)
+	})}
 }

@@ -71,18 +71,32 @@ func (s *survey) editNode(ctx context.Context, name string, edit func(*marks)) e
 	return nil
 }
 
-// editMachine sets or lifts our delete mark and our drain hook, and leaves anybody else's mark.
+// editMachine is markMachine, unless the machine has changed since the plan in a way that matters.
 func (s *survey) editMachine(ctx context.Context, m *machine, mark, hook bool) error {
-	raw, err := s.client(kindMachine, m.Namespace).Get(ctx, m.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("read the machine %s: %w", m.Name, err)
+	live, err := s.liveMachine(ctx, m)
+	if live == nil {
+		return err
 	}
-	live, changes := s.keys.readMachine(raw), map[string]*string{}
 	if live.UID != m.UID || live.deleting() != m.deleting() || mark && live.foreignMark && !live.deleting() {
 		return errStale
 	}
+	return s.markMachine(ctx, live, mark, hook)
+}
+
+// liveMachine returns nil if the machine is gone.
+func (s *survey) liveMachine(ctx context.Context, m *machine) (*machine, error) {
+	raw, err := s.client(kindMachine, m.Namespace).Get(ctx, m.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("read the machine %s: %w", m.Name, err)
+	}
+	return s.keys.readMachine(raw), nil
+}
+
+// markMachine sets or lifts our delete mark and our drain hook, and leaves anybody else's mark.
+func (s *survey) markMachine(ctx context.Context, live *machine, mark, hook bool) error {
+	changes := map[string]*string{}
 	set := func(key string, has, want bool) {
 		if has != want {
 			changes[key] = valueIf(want, crds.DeleteMachineValue)
@@ -93,7 +107,7 @@ func (s *survey) editMachine(ctx context.Context, m *machine, mark, hook bool) e
 	if len(changes) == 0 {
 		return nil
 	}
-	return s.merge(ctx, kindMachine, &m.ObjectMeta, mergePatch{Metadata: patchMeta{ResourceVersion: live.ResourceVersion, Annotations: changes}})
+	return s.merge(ctx, kindMachine, &live.ObjectMeta, mergePatch{Metadata: patchMeta{ResourceVersion: live.ResourceVersion, Annotations: changes}})
 }
 
 // merge patches an object of the management cluster, unless it is gone.

@@ -121,7 +121,7 @@ func (s *survey) add(g *group) {
 		s.failing = append(s.failing, g)
 	}
 	offer := fit.Group{
-		ID: g.id, Template: g.template, Overhead: g.overhead, Priority: g.settings.priority,
+		ID: g.id, Template: g.template, Overhead: g.overhead, Priority: g.settings.priority, Aside: g.aside,
 		Incoming: g.incoming + g.returning, DrainBelow: cmp.Or(g.settings.drainBelow, s.config.DrainBelow),
 	}
 	if g.writable() && g.failure == "" && s.problem == nil {
@@ -141,7 +141,7 @@ func (s *survey) add(g *group) {
 			s.supply.Removable = append(s.supply.Removable, m.node.Name)
 		}
 	}
-	if g.template != nil && g.settings.optedIn {
+	if (g.template != nil || g.aside) && g.settings.optedIn {
 		s.supply.Groups = append(s.supply.Groups, offer)
 	}
 }

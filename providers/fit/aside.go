@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/headroom-operator/headroom/crds"
 )
@@ -40,32 +41,27 @@ func (p part) String() string {
 	}
 }
 
-func (r *run) leavesOut(p part) bool {
-	_, left := r.without[p]
-	return left
-}
-
 // runContained panics only if no few parts are to blame.
 func (p *Planner) runContained(input Input) (r *run) {
-	maps.DeleteFunc(p.aside, func(_ part, until time.Time) bool { return !input.Now.Before(until) })
-	attempt := func() error { r = p.run(input, p.aside); return nil }
+	maps.DeleteFunc(p.retryAt, func(_ part, at time.Time) bool { return !input.Now.Before(at) })
+	attempt := func() error { r = p.run(input, sets.KeySet(p.retryAt)); return nil }
 	var blamed []string
-	for input.Contain != nil && len(p.aside) < maxAside && input.Contain(attempt) != nil {
+	for input.Contain != nil && len(p.retryAt) < maxAside && input.Contain(attempt) != nil {
 		culprit, found := blame(p.partsOf(input), func(parts []part) bool { return p.panicsWithout(input, parts) })
 		if !found {
 			break
 		}
-		p.aside[culprit], blamed = input.Now.Add(asideFor), append(blamed, culprit.String())
+		p.retryAt[culprit], blamed = input.Now.Add(asideFor), append(blamed, culprit.String())
 	}
 	if r == nil {
-		r = p.run(input, p.aside)
+		r = p.run(input, sets.KeySet(p.retryAt))
 	}
-	r.plan.SetAside = blamed
-	for _, until := range p.aside {
-		r.recheckAt(until)
+	r.plan.Blamed = blamed
+	for _, at := range p.retryAt {
+		r.recheckAt(at)
 	}
 	for _, d := range input.Demands {
-		if r.leavesOut(part{buffer: d.UID}) {
+		if r.aside.Has(part{buffer: d.UID}) {
 			r.holdOver(d, &p.past.memory)
 		}
 	}
@@ -110,16 +106,12 @@ func (p *Planner) partsOf(input Input) []part {
 	for _, d := range input.Demands {
 		parts = append(parts, part{buffer: d.UID})
 	}
-	return slices.DeleteFunc(parts, func(each part) bool { return !p.aside[each].IsZero() })
+	return slices.DeleteFunc(parts, func(each part) bool { return !p.retryAt[each].IsZero() })
 }
 
 func (p *Planner) panicsWithout(input Input, parts []part) (panics bool) {
-	without := maps.Clone(p.aside)
-	for _, each := range parts {
-		without[each] = time.Time{}
-	}
 	defer func() { panics = recover() != nil }()
-	p.run(input, without)
+	p.run(input, sets.KeySet(p.retryAt).Insert(parts...))
 	return false
 }
 
@@ -127,7 +119,7 @@ func (p *Planner) panicsWithout(input Input, parts []part) (panics bool) {
 func (r *run) holdOver(d *Demand, last *memory) {
 	r.plan.Outcomes[d.UID] = &Outcome{Want: d.Count, Doubts: []string{asideDoubt}}
 	spots := last.spots[string(d.UID)]
-	if !last.knows(string(d.UID)) && d.Had > 0 { // After a restart, any protected node may be its.
+	if !last.knows(string(d.UID)) && d.Count > 0 { // After a restart, any protected node may be its.
 		for _, n := range r.cluster.index.all {
 			if n.object.Annotations[crds.AnnotationProtected] != "" {
 				spots = append(spots, spot{node: n.name})
@@ -135,9 +127,32 @@ func (r *run) holdOver(d *Demand, last *memory) {
 		}
 	}
 	r.memory.spots[string(d.UID)] = spots
+	awaited := sets.New[string]()
 	for _, s := range spots {
 		if s.node != "" {
 			r.plan.Needed[s.node] = r.plan.Needed[s.node] || d.Mode == Bought
+		} else {
+			awaited.Insert(s.group)
 		}
 	}
+	for _, g := range r.Groups {
+		if awaited.Has(g.ID) { // Any of its nodes may be the machine that was on the way.
+			for _, name := range g.Nodes {
+				r.plan.Needed[name] = true
+			}
+		}
+	}
+}
+
+// chargePlaceholders keeps the room of a buffer that is set aside from looking free.
+func (r *run) chargePlaceholders(d *Demand) {
+	for _, pod := range r.cluster.placeholder[d.UID] {
+		if n := r.cluster.nodeOf(pod); n != nil && pod.Bound {
+			n.left = n.left.Plus(pod.Shape.Requests, -1)
+		}
+	}
+}
+
+func (r *run) awaitsGroupAside() bool {
+	return slices.ContainsFunc(r.groupsAside, func(g Group) bool { return g.Incoming > 0 })
 }

@@ -69,10 +69,10 @@ func TestAPanicSetsOnlyItsCauseAside(t *testing.T) {
 			c.spoil(w)
 			plan := w.plan()
 			want(t, "purchases", purchases(plan), counts{"g": c.bought})
-			want(t, "parts set aside", len(plan.SetAside), len(c.blamed))
+			want(t, "parts set aside", len(plan.Blamed), len(c.blamed))
 			for _, blamed := range c.blamed {
-				if !strings.Contains(strings.Join(plan.SetAside, "\n"), blamed) {
-					t.Errorf("it blames %q, want %s among them", plan.SetAside, blamed)
+				if !strings.Contains(strings.Join(plan.Blamed, "\n"), blamed) {
+					t.Errorf("it blames %q, want %s among them", plan.Blamed, blamed)
 				}
 			}
 			want(t, "the next plan's purchases", purchases(w.plan()), counts{"g": c.bought})
@@ -109,11 +109,51 @@ func TestABufferThatIsSetAsideAtAStartKeepsTheProtectedNodes(t *testing.T) {
 	w.containing()
 	w.nodes(node("other", "cpu=4"), node("kept", "cpu=4", func(n *corev1.Node) { n.Annotations = map[string]string{crds.AnnotationProtected: "true"} }))
 	w.pods(1, pod("db", "", on("other")))
-	d := w.buffer("web", 1, pod("web", "cpu=1"))
-	d.Had = 1
-	spoil(d)
+	spoil(w.buffer("web", 1, pod("web", "cpu=1"))) // Its status may have said 0 since before the restart.
 	w.plan()
 	want(t, "the nodes in use", w.plan().Needed, map[string]bool{"kept": true})
+}
+
+func TestABufferThatIsSetAsideKeepsAMachineThatArrives(t *testing.T) {
+	w := crowd()
+	w.containing()
+	w.Demands = w.Demands[:1]
+	w.buy(w.plan())
+	w.plan()
+	spoil(w.Demands[0])
+	w.plan()
+	w.arrive(&w.Groups[0])
+	want(t, "the nodes in use", w.plan().Needed, map[string]bool{w.Groups[0].Nodes[0]: true})
+}
+
+func TestThePlaceholdersOfABufferThatIsSetAsideAreNotFreeRoom(t *testing.T) {
+	w := crowd()
+	w.containing()
+	w.Demands = nil
+	w.nodes(node("n", "cpu=4"))
+	pinned := w.buffer("pinned", 1, pod("web", "cpu=4"))
+	pinned.Mode = fit.Pinned
+	w.pods(1, pod("pause", "cpu=4", on("n"), priority(fit.PlaceholderPriority), func(p *corev1.Pod) {
+		p.Namespace, p.Labels[crds.LabelBuffer] = ownNamespace, "pinned"
+	}))
+	w.buffer("web", 1, pod("web", "cpu=4"))
+	spoil(pinned)
+	want(t, "the other buffer's ready chunks", w.plan().Outcomes["web"].Ready, 0)
+}
+
+func TestNothingIsBoughtWhileAGroupThatIsSetAsideHasMachinesOnTheWay(t *testing.T) {
+	w := newWorld()
+	w.containing()
+	w.group(5, node("g", "cpu=4"))
+	w.group(5, node("h", "cpu=4"))
+	w.buffer("web", 3, pod("web", "cpu=4"))
+	w.buy(w.plan())
+	w.Groups[0].Template = nil
+	plan := w.plan()
+	want(t, "purchases", purchases(plan), counts{})
+	want(t, "the obstacles", plan.Outcomes["web"].Obstacles, []fit.Obstacle{{Group: "g", Aside: true}})
+	w.Groups[0].Incoming = 0
+	want(t, "purchases once they are past waiting for", purchases(w.plan()), counts{"h": 3})
 }
 
 func TestAPanicThatTooManyCauseGoesToTheCaller(t *testing.T) {

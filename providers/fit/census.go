@@ -41,6 +41,7 @@ func (s *Shape) looksAbroad() bool {
 	return slices.ContainsFunc(s.affinity, abroad) || slices.ContainsFunc(s.antiAffinity, abroad)
 }
 
+// clone is for a placer of the census, which no run has linked to others or placed anything with.
 func (p *placer) clone() *placer {
 	cloneTallies := func(tallies []*tally) (clones []*tally) {
 		for _, t := range tallies {

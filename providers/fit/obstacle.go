@@ -9,10 +9,20 @@ type Obstacle struct {
 	Why string
 	// SoldOut says that the plan has taken all that the group had for sale.
 	SoldOut bool
+	// Aside says that the group is left out after a panic, and nothing else is known.
+	Aside bool
 }
 
 func (r *run) obstacles(c *claim) []Obstacle {
 	var obstacles []Obstacle
+	for _, g := range r.groupsAside {
+		if g.Provider == c.demand.Provider {
+			obstacles = append(obstacles, Obstacle{Group: g.ID, Aside: true})
+		}
+	}
+	if r.awaitsGroupAside() {
+		return obstacles
+	}
 	for _, o := range r.offers {
 		if o.Provider == c.demand.Provider {
 			obstacles = append(obstacles, Obstacle{Group: o.ID, Why: c.obstacle(o.blank), SoldOut: o.soldOut()})

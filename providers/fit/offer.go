@@ -25,7 +25,8 @@ type offer struct {
 
 func (r *run) makeOffers() {
 	for _, g := range r.Groups {
-		if r.leavesOut(part{group: g.ID}) {
+		if g.Aside || r.aside.Has(part{group: g.ID}) {
+			r.groupsAside = append(r.groupsAside, g)
 			continue
 		}
 		g.Incoming = min(max(g.Incoming, 0), MaxIncoming)
@@ -35,6 +36,11 @@ func (r *run) makeOffers() {
 		o.blank.free = o.blank.free.Plus(g.Overhead, -1)
 		o.blank.slate = slate{open: true, left: o.blank.free, offer: o}
 		r.offers = append(r.offers, o)
+	}
+	if r.awaitsGroupAside() {
+		for _, o := range r.offers {
+			o.ForSale = 0
+		}
 	}
 	slices.SortFunc(r.offers, func(a, b *offer) int { return cmp.Compare(a.ID, b.ID) })
 }

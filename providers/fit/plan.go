@@ -65,6 +65,8 @@ type Group struct {
 	Incoming, ForSale int64
 	// DrainBelow is the share of a node in use below which another autoscaler may drain it.
 	DrainBelow float64
+	// Aside says that nothing is known of it but Incoming, after a panic.
+	Aside bool
 }
 
 // Supply is what a provider knows about machines.
@@ -115,8 +117,8 @@ type Plan struct {
 	Recheck time.Time
 	// TemplatesChanged says that the groups' templates differ from the last plan's.
 	TemplatesChanged bool
-	// SetAside names what this plan has found to cause a panic.
-	SetAside []string
+	// Blamed names what this plan has found to cause a panic.
+	Blamed []string
 }
 
 // Outcome is what a plan gives one buffer.

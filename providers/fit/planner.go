@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Planner shares out the room of one Cluster. It remembers its last plan, so
@@ -12,8 +13,8 @@ import (
 type Planner struct {
 	cluster *Cluster
 	past    past
-	// aside holds, for each part that a plan panicked on, when it is tried again.
-	aside map[part]time.Time
+	// retryAt holds the parts that are set aside, and when each is tried again.
+	retryAt map[part]time.Time
 }
 
 // past is what one plan leaves for the next. A run replaces its maps and changes
@@ -27,7 +28,7 @@ type past struct {
 
 // NewPlanner returns a planner with no past.
 func NewPlanner(cluster *Cluster) *Planner {
-	return &Planner{cluster: cluster, aside: map[part]time.Time{}}
+	return &Planner{cluster: cluster, retryAt: map[part]time.Time{}}
 }
 
 // run is the making of one plan.
@@ -35,8 +36,8 @@ type run struct {
 	cluster *Cluster
 	past
 	Input
-	// without holds the parts that the run leaves out.
-	without map[part]time.Time
+	// aside holds the parts that the run leaves out.
+	aside   sets.Set[part]
 	plan    *Plan
 	placers map[*Shape]*placer
 	waiting []*claim
@@ -46,6 +47,8 @@ type run struct {
 	machines []*Node
 	// ranOut says that a pod that was given room is stuck.
 	ranOut bool
+	// groupsAside make no offer. If one has machines on the way, nothing is for sale: it might be bought twice.
+	groupsAside []Group
 }
 
 // Plan holds the cluster still, asks gather for the input, and plans.
@@ -60,10 +63,10 @@ func (p *Planner) Plan(gather func(View) Input) *Plan {
 }
 
 // run makes a plan without some parts of the input.
-func (p *Planner) run(input Input, without map[part]time.Time) *run {
-	r := p.start(input, without, p.past)
+func (p *Planner) run(input Input, aside sets.Set[part]) *run {
+	r := p.start(input, aside, p.past)
 	for r.ranOut {
-		r = p.start(input, without, r.past) // Without the pods that turned out to be stuck.
+		r = p.start(input, aside, r.past) // Without the pods that turned out to be stuck.
 	}
 	r.placeBuffers()
 	if r.Tidy {
@@ -78,8 +81,8 @@ func (p *Planner) run(input Input, without map[part]time.Time) *run {
 }
 
 // start sets up a run and places the waiting pods.
-func (p *Planner) start(input Input, without map[part]time.Time, before past) *run {
-	r := &run{cluster: p.cluster, past: before, Input: input, without: without, placers: map[*Shape]*placer{}}
+func (p *Planner) start(input Input, aside sets.Set[part], before past) *run {
+	r := &run{cluster: p.cluster, past: before, Input: input, aside: aside, placers: map[*Shape]*placer{}}
 	r.plan = &Plan{Outcomes: make(map[types.UID]*Outcome, len(r.Demands)), Awaited: map[string]int64{}, Needed: map[string]bool{}}
 	r.wipeSlates()
 	r.makeOffers()
@@ -109,7 +112,8 @@ func (r *run) wipeSlates() {
 func (r *run) makeClaims() {
 	r.claimForWaitingPods()
 	for _, d := range r.Demands {
-		if r.leavesOut(part{buffer: d.UID}) {
+		if r.aside.Has(part{buffer: d.UID}) {
+			r.chargePlaceholders(d)
 			continue
 		}
 		c := r.newClaim(string(d.UID), d.Shape)

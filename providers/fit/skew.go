@@ -8,9 +8,9 @@ import (
 type skew struct {
 	*spreadRule
 	// count holds the matching pods by domain. A domain that it lacks exists if it is
-	// in empty, which many shapes share; so a plan's cost follows their pods, not the nodes.
-	count map[string]int64
-	empty sets.Set[string]
+	// in shared, which many shapes use; so a plan's cost follows their pods, not the nodes.
+	count  map[string]int64
+	shared sets.Set[string]
 	// domains is how many there are in both together.
 	domains int
 	// nominated pods weigh on their domain, but cannot be relied on to raise the lowest.
@@ -21,12 +21,12 @@ type skew struct {
 }
 
 func newSkew(rule *spreadRule, domains sets.Set[string]) *skew {
-	return &skew{spreadRule: rule, count: map[string]int64{}, empty: domains, domains: len(domains), nominated: map[string]int64{}}
+	return &skew{spreadRule: rule, count: map[string]int64{}, shared: domains, domains: len(domains), nominated: map[string]int64{}}
 }
 
 func (k *skew) get(domain string) (pods int64, known bool) {
 	pods, known = k.count[domain]
-	return pods, known || k.empty.Has(domain)
+	return pods, known || k.shared.Has(domain)
 }
 
 // all yields every domain with its count.
@@ -36,7 +36,7 @@ func (k *skew) all(yield func(string, int64) bool) {
 			return
 		}
 	}
-	for domain := range k.empty {
+	for domain := range k.shared {
 		if _, counted := k.count[domain]; !counted && !yield(domain, 0) {
 			return
 		}

@@ -16,7 +16,7 @@ func (r *run) claimForWaitingPods() {
 	claims := map[*Shape]*claim{}
 	for _, pod := range r.cluster.waiting {
 		shape := pod.Shape
-		if r.leavesOut(part{waiting: shape}) {
+		if r.aside.Has(part{waiting: shape}) {
 			continue
 		}
 		if len(pod.Claims) > 0 {

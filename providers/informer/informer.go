@@ -4,12 +4,12 @@
 package informer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -30,8 +30,8 @@ type Informer[T any] struct {
 	name   string
 	shared cache.SharedIndexInformer
 
-	// contain keeps a panic over one object from ending the process. Run sets it.
-	contain func(work func() error) error
+	// survives keeps a panic over one object from ending the process. Run sets it.
+	survives func(object any, work func()) bool
 
 	mu       sync.Mutex
 	err      error
@@ -59,7 +59,7 @@ func New[T any, O any, PO interface {
 			i.report(ctx, err)
 			return watcher, err
 		},
-	}, PO(new(O)), cache.SharedIndexInformerOptions{ObjectDescription: name, Indexers: cache.Indexers{}})
+	}, PO(new(O)), cache.SharedIndexInformerOptions{ObjectDescription: name, Indexers: cache.Indexers{unreadableIndex: indexUnreadable[T]}})
 	// These fail only on an informer that has started.
 	_ = i.shared.SetWatchErrorHandler(func(*cache.Reflector, error) {}) // report has logged it.
 	_ = i.shared.SetTransform(func(object any) (any, error) {
@@ -67,8 +67,8 @@ func New[T any, O any, PO interface {
 		if !ok {
 			return object, nil // Slimmed already.
 		}
-		if i.contain(func() error { object = slim(full); return nil }) != nil {
-			return unreadableOf(full), nil //nolint:nilerr // An error would fail the whole list.
+		if !i.survives(full, func() { object = slim(full) }) {
+			return i.standIn(full), nil // An error would fail the whole list.
 		}
 		return object, nil
 	})
@@ -121,20 +121,20 @@ func (i *Informer[T]) OnState(notify func()) {
 // OnChange has handler called for each change, after the cache shows it. before
 // is nil for a new object and after for a deleted one. Call it before Run.
 func (i *Informer[T]) OnChange(handler func(before, after *T)) {
-	handle := func(before, after *T) {
-		if before != nil || after != nil {
-			_ = i.contain(func() error { handler(before, after); return nil }) // It has been logged and counted.
+	handle := func(before, after any) {
+		if was, is := as[T](before), as[T](after); was != is {
+			i.survives(cmp.Or(is, was), func() { handler(was, is) })
 		}
 	}
 	// Adding a handler fails only on an informer that has stopped.
 	registration, _ := i.shared.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(object any) { handle(nil, as[T](object)) },
-		UpdateFunc: func(before, after any) { handle(as[T](before), as[T](after)) },
+		AddFunc:    func(object any) { handle(nil, object) },
+		UpdateFunc: handle,
 		DeleteFunc: func(object any) {
 			if tombstone, ok := object.(cache.DeletedFinalStateUnknown); ok {
 				object = tombstone.Obj
 			}
-			handle(as[T](object), nil)
+			handle(object, nil)
 		},
 	})
 	i.handlers = append(i.handlers, registration)
@@ -142,7 +142,15 @@ func (i *Informer[T]) OnChange(handler func(before, after *T)) {
 
 // Run keeps the cache until ctx ends. Panics are counted in metrics.
 func (i *Informer[T]) Run(ctx context.Context, metrics *observability.Metrics) {
-	i.contain = func(work func() error) error { return metrics.Contain(ctx, "watch "+i.name, work) }
+	where := "watch " + i.name
+	i.survives = func(object any, work func()) bool {
+		err := metrics.Contain(ctx, where, func() error { work(); return nil })
+		if err != nil {
+			name, _ := cache.ObjectToName(object)
+			observability.Log(ctx).Error(err, "Passed over a change", "resource", i.name, "object", name.String())
+		}
+		return err == nil
+	}
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	wg.Go(func() {
@@ -179,19 +187,4 @@ func (i *Informer[T]) WaitForSync(ctx context.Context) bool {
 func (i *Informer[T]) Seen(resourceVersion string) bool {
 	order, err := resourceversion.CompareResourceVersion(i.Version(), resourceVersion)
 	return err != nil || order >= 0
-}
-
-// unreadable stands in the cache for an object that slim has panicked on. To look-ups
-// and handlers the object is absent, until a version of it can be read.
-type unreadable struct{ metav1.ObjectMeta }
-
-func unreadableOf(object runtime.Object) *unreadable {
-	m, _ := meta.Accessor(object) // The informer has taken its key already.
-	return &unreadable{metav1.ObjectMeta{Namespace: m.GetNamespace(), Name: m.GetName(), ResourceVersion: m.GetResourceVersion()}}
-}
-
-// as returns nil for an object that is absent or unreadable.
-func as[T any](object any) *T {
-	typed, _ := object.(*T)
-	return typed
 }

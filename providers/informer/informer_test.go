@@ -147,11 +147,15 @@ func TestAPanicOverOneObjectSparesTheOthers(t *testing.T) {
 		})
 		byNamespace := i.Index("namespace", (*corev1.ConfigMap).GetNamespace)
 		var handled []string
-		i.OnChange(func(_, after *corev1.ConfigMap) {
-			if after.Name == "breaks-handling" {
+		i.OnChange(func(before, after *corev1.ConfigMap) {
+			switch {
+			case after == nil:
+				handled = append(handled, "-"+before.Name)
+			case after.Name == "breaks-handling":
 				panic("no")
+			default:
+				handled = append(handled, after.Name)
 			}
-			handled = append(handled, after.Name)
 		})
 		start(t, i)
 		if !i.Synced() || i.Get("n", "listed") != nil || len(i.All()) != 1 || len(byNamespace("n")) != 1 {
@@ -165,6 +169,15 @@ func TestAPanicOverOneObjectSparesTheOthers(t *testing.T) {
 		})
 		if want := []string{"sound", "listed"}; !slices.Equal(handled, want) || !i.Seen("14") {
 			t.Errorf("handled %v up to version %s, want %v up to 14", handled, i.Version(), want)
+		}
+
+		s.change(func() { s.watcher.Modify(brittle("sound", "15")) })
+		if got, err := i.Get("n", "sound"), i.Unreadable(); got == nil || got.ResourceVersion != "2" || err == nil || !strings.Contains(err.Error(), "n/sound") {
+			t.Errorf("the cache has %v and reports %v, want version 2 and its name", got, err)
+		}
+		s.change(func() { s.watcher.Delete(brittle("sound", "16")) })
+		if want := []string{"sound", "listed", "-sound"}; !slices.Equal(handled, want) || i.Unreadable() != nil {
+			t.Errorf("handled %v and reports %v, want %v and nothing", handled, i.Unreadable(), want)
 		}
 	})
 }

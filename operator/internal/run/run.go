@@ -149,7 +149,7 @@ func (p *process) operate(ctx context.Context, pl *pipeline.Pipeline) error {
 		log.Info("Draining")
 		time.AfterFunc(drainTimeout, abandon)
 	})()
-	pl.Work(work, ctx)
+	pl.Work(work, ctx.Done())
 	if ctx.Err() == nil {
 		return fmt.Errorf("%w; exiting so that a restart can rejoin", leader.ErrLost)
 	}

@@ -53,7 +53,7 @@ func (s *Stage) Plan(ctx context.Context, input fit.Input) *Round {
 		}
 		return input
 	})
-	for _, cause := range round.Plan.SetAside {
+	for _, cause := range round.Plan.Blamed {
 		observability.Log(ctx).Info("Planning without the cause of a panic for a minute", "cause", cause)
 	}
 	for _, t := range translations {
