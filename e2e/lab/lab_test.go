@@ -54,6 +54,7 @@ func TestLab(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *lab.Lab){
 		"a held machine starts in steps":   startsInSteps,
 		"a machine can fail to join":       neverJoins,
+		"an orphan does not boot":          orphanStaysOff,
 		"the older version is converted":   convertsVersions,
 		"pods are admitted, bound and run": runsPods,
 	} {
@@ -112,6 +113,26 @@ func markOneMachine(t *testing.T, l *lab.Lab, group *lab.Group) (node string) {
 		Patch(t.Context(), machine.GetName(), types.MergePatchType, patch, metav1.PatchOptions{})
 	check(t, err)
 	return node
+}
+
+func orphanStaysOff(t *testing.T, l *lab.Lab) {
+	orphan := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"group": "orphan"}}}
+	orphan.SetGroupVersionKind(sim.MachineKind)
+	orphan.SetName("orphan")
+	orphan.SetLabels(map[string]string{"cluster.x-k8s.io/set-name": "orphan"})
+	machines := l.Management.Dynamic.Resource(sim.Resource(sim.MachineKind)).Namespace(metav1.NamespaceDefault)
+	_, err := machines.Create(t.Context(), orphan, metav1.CreateOptions{})
+	check(t, err)
+
+	later, err := l.AddGroup(t.Context(), lab.GroupSpec{Name: "later", Replicas: 1, Machine: small})
+	check(t, err)
+	_, err = later.AwaitNodes(t.Context(), 1)
+	check(t, err)
+	orphan, err = machines.Get(t.Context(), "orphan", metav1.GetOptions{})
+	check(t, err)
+	if status := orphan.Object["status"]; status != nil {
+		t.Errorf("the machine without an owner has the status %v", status)
+	}
 }
 
 func startsInSteps(t *testing.T, l *lab.Lab) {

@@ -87,7 +87,11 @@ func (c *Cloud) reconcile(ctx context.Context, key cache.ObjectName) error {
 		c.delays.forget(key)
 		return ignoreNotFound(c.workload.CoreV1().Nodes().Delete(ctx, nodeName(key), metav1.DeleteOptions{}))
 	}
-	object, err := decode[simMachine](cached.(*unstructured.Unstructured))
+	raw := cached.(*unstructured.Unstructured)
+	if ofMachineSet(raw) && !slices.ContainsFunc(raw.GetOwnerReferences(), func(o metav1.OwnerReference) bool { return o.Kind == "Machine" }) {
+		return nil // Real providers wait too. A MachineSet that fails halfway leaves one that never gets a Machine.
+	}
+	object, err := decode[simMachine](raw)
 	if err != nil {
 		return err
 	}
@@ -97,11 +101,16 @@ func (c *Cloud) reconcile(ctx context.Context, key cache.ObjectName) error {
 	case phase == phaseBooting && c.pass(key, groupStep{group, Boot}, machine.Boot):
 		return c.provision(ctx, key)
 	case phase == phaseProvisioned && !machine.NeverJoins:
-		return c.join(ctx, key, machine, cached.(*unstructured.Unstructured).GetLabels())
+		return c.join(ctx, key, machine, ofMachineSet(raw))
 	case phase == phaseJoined && c.pass(key, groupStep{group, Startup}, machine.Startup):
 		return c.finishStartup(ctx, key, machine)
 	}
 	return nil
+}
+
+// ofMachineSet reports whether Cluster API's own MachineSet controller made the SimMachine.
+func ofMachineSet(machine metav1.Object) bool {
+	return machine.GetLabels()["cluster.x-k8s.io/set-name"] != ""
 }
 
 func (c *Cloud) pass(key cache.ObjectName, at groupStep, delay Delay) bool {
@@ -119,10 +128,10 @@ func (c *Cloud) provision(ctx context.Context, key cache.ObjectName) error {
 	})
 }
 
-func (c *Cloud) join(ctx context.Context, key cache.ObjectName, machine Machine, labels map[string]string) error {
+func (c *Cloud) join(ctx context.Context, key cache.ObjectName, machine Machine, uninitialized bool) error {
 	node := machine.joiningNode(nodeName(key))
 	// As with kubeadm's bootstrap, the Node takes no pod until Cluster API has matched it to its Machine.
-	if labels["cluster.x-k8s.io/set-name"] != "" {
+	if uninitialized {
 		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: "node.cluster.x-k8s.io/uninitialized", Effect: corev1.TaintEffectNoSchedule})
 	}
 	_, err := c.workload.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
