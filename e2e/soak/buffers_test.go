@@ -67,12 +67,12 @@ func (p *pool) buffersAreRight(ctx context.Context) error {
 	if want := min(p.chunks(), p.capacity()-len(p.pods)); ready != want {
 		return fmt.Errorf("%d chunks are ready, want %d of %v beside %d pods", ready, want, p.wishes, len(p.pods))
 	}
-	nodes, err := p.Kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: poolKey + "=" + p.name})
+	nodes, err := p.nodes(ctx)
 	if err != nil {
 		return err
 	}
-	if ready > len(nodes.Items)*perNode-len(p.pods) {
-		return fmt.Errorf("%d chunks are said to be ready on %d nodes with %d pods", ready, len(nodes.Items), len(p.pods))
+	if ready > len(nodes)*perNode-len(p.pods) {
+		return fmt.Errorf("%d chunks are said to be ready on %d nodes with %d pods", ready, len(nodes), len(p.pods))
 	}
 	// Pods are bought for only beside a buffer.
 	running, err := p.Kube.CoreV1().Pods(p.name).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=" + string(corev1.PodRunning)})

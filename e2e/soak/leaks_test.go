@@ -19,7 +19,7 @@ const (
 type footprint struct{ goroutines, heap int }
 
 func (f footprint) String() string {
-	return fmt.Sprintf("%d goroutines, %.1f MiB of heap", f.goroutines, float64(f.heap)/(1<<20))
+	return fmt.Sprintf("%d goroutines, %.2f MiB of heap", f.goroutines, float64(f.heap)/(1<<20))
 }
 
 // checkForLeaks measures an operator without demand, before and after more rounds of it.
@@ -46,21 +46,23 @@ func (s *storm) checkForLeaks(ctx context.Context, r *replica, rounds int) {
 }
 
 func measure(ctx context.Context, url string) (f footprint, err error) {
-	var page string
-	// The second collection empties the pools that the first one set aside.
-	for _, path := range []string{"/debug/pprof/heap?gc=1", "/debug/pprof/heap?gc=1", "/metrics"} {
-		if page, err = lab.Get(ctx, url+path); err != nil {
+	// The profile has the heap as the collection left it. The second empties the pools that the first set aside.
+	for range 2 {
+		if f.heap, err = figure(ctx, url+"/debug/pprof/heap?gc=1&debug=1", "# HeapAlloc ="); err != nil {
 			return f, err
 		}
 	}
-	for name, into := range map[string]*int{"go_goroutines": &f.goroutines, "go_memstats_heap_alloc_bytes": &f.heap} {
-		_, rest, _ := strings.Cut(page, "\n"+name+" ")
-		text, _, _ := strings.Cut(rest, "\n")
-		value, err := strconv.ParseFloat(text, 64)
-		if err != nil {
-			return f, fmt.Errorf("read %s: %w", name, err)
-		}
-		*into = int(value)
+	f.goroutines, err = figure(ctx, url+"/metrics", "go_goroutines")
+	return f, err
+}
+
+// figure returns the number that follows name on a line of the page.
+func figure(ctx context.Context, url, name string) (int, error) {
+	page, err := lab.Get(ctx, url)
+	if err != nil {
+		return 0, err
 	}
-	return f, nil
+	_, rest, _ := strings.Cut(page, "\n"+name+" ")
+	text, _, _ := strings.Cut(rest, "\n")
+	return strconv.Atoi(text)
 }

@@ -29,6 +29,7 @@ type pool struct {
 	specs       []lab.GroupSpec
 	staticNodes int
 	groups      []*lab.Group
+	firstNodes  []string
 	random      *rand.Rand
 
 	wishes   [3]wish
@@ -76,11 +77,23 @@ func (p *pool) create(ctx context.Context) error {
 			return err
 		}
 		p.groups, p.seen[spec.Name] = append(p.groups, group), groupState{replicas: spec.Replicas}
-		if _, err := group.AwaitNodes(ctx, spec.Replicas); err != nil {
+		nodes, err := group.AwaitNodes(ctx, spec.Replicas)
+		if err != nil {
 			return err
+		}
+		for _, node := range nodes {
+			p.firstNodes = append(p.firstNodes, node.Name)
 		}
 	}
 	return nil
+}
+
+func (p *pool) nodes(ctx context.Context) ([]corev1.Node, error) {
+	list, err := p.Kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: poolKey + "=" + p.name})
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
 }
 
 func (p *pool) podSpec() corev1.PodSpec {
@@ -107,15 +120,19 @@ func (p *pool) chunks() (sum int) {
 }
 
 func (p *pool) churnUntil(ctx context.Context, calm <-chan struct{}) {
+	p.lure(ctx)
 	for ctx.Err() == nil {
 		select {
 		case <-calm:
 			return
 		default:
 		}
-		if p.random.IntN(6) == 0 {
+		switch p.random.IntN(8) {
+		case 0:
 			p.empty(ctx)
-		} else {
+		case 1:
+			p.lure(ctx)
+		default:
 			p.round(ctx)
 		}
 	}
@@ -183,15 +200,17 @@ func (p *pool) addPods(ctx context.Context, count int) {
 
 func (p *pool) removePods(ctx context.Context, count int) {
 	for range count {
-		i := p.random.IntN(len(p.pods))
-		name := p.pods[i]
-		p.mu.Lock()
-		p.pods = slices.Delete(p.pods, i, i+1)
-		p.mu.Unlock()
-		p.await(ctx, "delete a pod", func(ctx context.Context) error {
-			return unless(apierrors.IsNotFound, p.Kube.CoreV1().Pods(p.name).Delete(ctx, name, *metav1.NewDeleteOptions(0)))
-		})
+		p.removePod(ctx, p.pods[p.random.IntN(len(p.pods))])
 	}
+}
+
+func (p *pool) removePod(ctx context.Context, name string) {
+	p.mu.Lock()
+	p.pods = slices.DeleteFunc(p.pods, func(pod string) bool { return pod == name })
+	p.mu.Unlock()
+	p.await(ctx, "delete a pod", func(ctx context.Context) error {
+		return unless(apierrors.IsNotFound, p.Kube.CoreV1().Pods(p.name).Delete(ctx, name, *metav1.NewDeleteOptions(0)))
+	})
 }
 
 func unless(harmless func(error) bool, err error) error {
