@@ -20,9 +20,7 @@ func BenchmarkPlan(b *testing.B) {
 		{"one a host", func(app string) podEdit { return apartFrom(app, host) }},
 		{"spread over zones", func(app string) podEdit { return spread(app, zone, 1, 1) }},
 		{"spread over hosts", func(app string) podEdit { return spread(app, host, 1, 1) }},
-		{"spread over both", func(app string) podEdit {
-			return func(p *corev1.Pod) { spread(app, zone, 1, 1)(p); spread(app, host, 1, 1)(p) }
-		}},
+		{"spread over both", spreadOverBoth},
 	} {
 		for _, nodes := range []int{500, 5000} {
 			b.Run(fmt.Sprintf("%s/%d nodes", rule.name, nodes), func(b *testing.B) {
@@ -41,6 +39,26 @@ func BenchmarkPlan(b *testing.B) {
 			})
 		}
 	}
+}
+
+// BenchmarkShortPlan is the slowest case known: every buffer has spread over zones
+// and hosts, they ask for twice the room that there is, and there is no group.
+func BenchmarkShortPlan(b *testing.B) {
+	for _, nodes := range []int{500, 5000} {
+		b.Run(fmt.Sprint(nodes, " nodes"), func(b *testing.B) {
+			w := busyWorld(nodes, spreadOverBoth)
+			for _, d := range w.Demands {
+				d.Count = 100
+			}
+			for w.plan(); b.Loop(); {
+				w.plan()
+			}
+		})
+	}
+}
+
+func spreadOverBoth(app string) podEdit {
+	return func(p *corev1.Pod) { spread(app, zone, 1, 1)(p); spread(app, host, 1, 1)(p) }
 }
 
 func inTeam(i int) podEdit { return func(p *corev1.Pod) { p.Namespace = fmt.Sprint("team-", i%101) } }

@@ -7,7 +7,7 @@ import (
 
 // census keeps, by namespace, each shape's placer as it is before anything is placed.
 // Counting the pods that a shape minds is most of a plan's work, and between two
-// plans the pods of only a few namespaces change.
+// plans few of them change.
 type census map[string]map[*Shape]*placer
 
 // newPlacer returns a placer that has counted the pods which the shape minds.
@@ -17,7 +17,7 @@ func (c *Cluster) newPlacer(shape *Shape) *placer {
 		p = &placer{Shape: shape, namespaces: c.namespaces, certain: unbounded}
 		p.countAntiAffinity(c)
 		p.countAffinity(c)
-		p.countSpread(c, c.index.domainsOf, nil)
+		p.countSpread(c, c.index.domainsOf, nil, nil)
 		if !shape.looksAbroad() {
 			put(c.census, shape.Namespace, shape, p)
 		}
@@ -26,13 +26,20 @@ func (c *Cluster) newPlacer(shape *Shape) *placer {
 }
 
 // podChanged drops the counts that a pod of this shape can be part of.
-func (c census) podChanged(shape *Shape) {
-	delete(c, shape.Namespace)
-	for _, namespace := range repelsIn(shape) {
-		if delete(c, namespace); namespace == "" {
-			clear(c)
-		}
+func (c census) podChanged(pod *Shape, all namespaceLabels) {
+	namespaces := append(repelsIn(pod), pod.Namespace)
+	if slices.Contains(namespaces, "") {
+		namespaces = slices.Collect(maps.Keys(c))
 	}
+	for _, namespace := range namespaces {
+		maps.DeleteFunc(c[namespace], func(s *Shape, _ *placer) bool { return s.minds(pod, all) })
+	}
+}
+
+// minds reports whether a pod of the other shape may bear on where this one goes.
+func (s *Shape) minds(other *Shape, all namespaceLabels) bool {
+	return s.repels(other, all) || other.repels(s, all) || len(s.affinity) > 0 && s.drawnTo(other, all) ||
+		slices.ContainsFunc(s.spread, func(r spreadRule) bool { return r.selector.Matches(other.Labels) })
 }
 
 // looksAbroad reports whether a term of the shape's may match pods of another namespace.

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Cluster is the ledger of room, kept up by events. It is safe for concurrent
@@ -33,7 +32,7 @@ type Cluster struct {
 func NewCluster() *Cluster {
 	return &Cluster{
 		nodes: map[string]*Node{}, byProvider: map[string]*Node{},
-		index: nodeIndex{admitted: map[*rules]*admitted{}, domains: map[domainsKey]sets.Set[string]{}}, census: census{},
+		index: nodeIndex{admitted: map[*rules]*admitted{}, domains: domainSets{}}, census: census{},
 		pods: map[types.UID]*Pod{}, byShape: map[string]map[*Shape][]*Pod{}, repellers: map[string]map[*Shape]bool{},
 		waiting: map[types.UID]*Pod{}, placeholder: map[types.UID][]*Pod{},
 		daemons: map[types.UID]*Shape{}, namespaces: namespaceLabels{},
@@ -49,13 +48,16 @@ func (c *Cluster) SetNode(object *corev1.Node) bool {
 		n.object = object
 		return false
 	}
+	before := n.object
 	c.forgetProviderID(n)
 	n.describe(object, c.daemons)
 	if id := object.Spec.ProviderID; id != "" {
 		c.byProvider[id] = n
 	}
-	c.index.update(n)
-	clear(c.census)
+	if before == nil || !sameToRules(before, object) {
+		c.index.update(n)
+		clear(c.census)
+	}
 	return true
 }
 
@@ -155,7 +157,7 @@ func (c *Cluster) addPod(pod *Pod) {
 		c.waiting[pod.UID] = pod
 	}
 	shape := pod.Shape
-	c.census.podChanged(shape)
+	c.census.podChanged(shape, c.namespaces)
 	put(c.byShape, shape.Namespace, shape, append(c.byShape[shape.Namespace][shape], pod))
 	for _, namespace := range repelsIn(shape) {
 		put(c.repellers, namespace, shape, true)
@@ -178,7 +180,7 @@ func (c *Cluster) removePod(pod *Pod) {
 		return
 	}
 	shape := pod.Shape
-	c.census.podChanged(shape)
+	c.census.podChanged(shape, c.namespaces)
 	if others := without(c.byShape[shape.Namespace][shape], pod); len(others) > 0 {
 		c.byShape[shape.Namespace][shape] = others
 		return

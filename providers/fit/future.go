@@ -132,18 +132,22 @@ func (r *run) keepSpread(c *claim, prospects []*Node) []*Node {
 			r.machine(o, int(o.Incoming)-1)
 		}
 	}
-	withheld := make(map[string]bool, len(r.Withheld))
-	for _, name := range r.Withheld {
-		withheld[name] = true
-	}
-	staying := slices.DeleteFunc(slices.Clone(r.cluster.index.all), func(n *Node) bool { return withheld[n.name] })
 	was := c.lift()
-	toBe := slices.Concat(staying, r.machines)
-	c.countSpread(r.cluster, func(s *Shape, rule *spreadRule) sets.Set[string] { return rule.domainsOf(s, toBe) }, prospects)
+	c.countSpread(r.cluster, r.stayingDomains, r.machines, prospects)
 
 	nodes := slices.Concat(r.candidates(c), r.machinesFor(c))
 	c.fill(nodes, func(n *Node) int64 { return min(c.spare(n), max(was[n], c.before[n])-c.on[n]) })
 	return nodes
+}
+
+// stayingDomains returns a rule's domains among the nodes that are not withheld.
+func (r *run) stayingDomains(s *Shape, rule *spreadRule) sets.Set[string] {
+	if r.domains == nil {
+		withheld := sets.New(r.Withheld...)
+		r.staying = slices.DeleteFunc(slices.Clone(r.cluster.index.all), func(n *Node) bool { return withheld.Has(n.name) })
+		r.domains = domainSets{}
+	}
+	return r.domains.among(r.staying, s, rule)
 }
 
 // buySpread buys for a claim with topology spread. Every zone that has a group

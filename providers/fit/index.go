@@ -15,8 +15,8 @@ const keepAdmittedFor = 1000
 type nodeIndex struct {
 	all      []*Node
 	admitted map[*rules]*admitted
-	// domains holds those of the spread rules in use, until a node changes.
-	domains map[domainsKey]sets.Set[string]
+	// domains are those among all nodes, until one changes.
+	domains domainSets
 	plans   int
 }
 
@@ -49,23 +49,8 @@ func (x *nodeIndex) admitting(r *rules) []*Node {
 	return list.nodes
 }
 
-// domainsKey is all that spreadRule.counts depends on, and the rule's own key.
-type domainsKey struct {
-	rules                          *rules
-	key, allKeys                   string
-	honoursAffinity, honoursTaints bool
-}
-
-// domainsOf returns a rule's domains among all nodes. The caller must not change the set.
 func (x *nodeIndex) domainsOf(s *Shape, rule *spreadRule) sets.Set[string] {
-	key := domainsKey{rules: s.rules, key: rule.key, honoursAffinity: rule.honoursAffinity, honoursTaints: rule.honoursTaints}
-	for i := range s.spread {
-		key.allKeys += s.spread[i].key + " "
-	}
-	if x.domains[key] == nil {
-		x.domains[key] = rule.domainsOf(s, x.all)
-	}
-	return x.domains[key]
+	return x.domains.among(x.all, s, rule)
 }
 
 // age notes that a plan has passed.

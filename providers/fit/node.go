@@ -149,7 +149,12 @@ func Ready(node *corev1.Node) bool {
 // sameNode reports whether an update changes nothing that a plan or a provider reads.
 func sameNode(a, b *corev1.Node) bool {
 	return a.UID == b.UID && usable(a) == usable(b) && Ready(a) == Ready(b) && a.Spec.ProviderID == b.Spec.ProviderID &&
-		maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations) &&
-		slices.EqualFunc(a.Spec.Taints, b.Spec.Taints, func(x, y corev1.Taint) bool { return x.MatchTaint(&y) && x.Value == y.Value }) &&
+		sameToRules(a, b) && maps.Equal(a.Annotations, b.Annotations) &&
 		NewResources(a.Status.Allocatable).Equal(NewResources(b.Status.Allocatable))
+}
+
+// sameToRules reports whether every shape's rules and topology keys see the two alike.
+func sameToRules(a, b *corev1.Node) bool {
+	return maps.Equal(a.Labels, b.Labels) &&
+		slices.EqualFunc(a.Spec.Taints, b.Spec.Taints, func(x, y corev1.Taint) bool { return x.MatchTaint(&y) && x.Value == y.Value })
 }

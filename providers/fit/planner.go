@@ -45,6 +45,9 @@ type run struct {
 	offers  []*offer
 	// machines are the nodes to come that have been called on, in that order.
 	machines []*Node
+	// staying and its domains are worked out when a claim with spread first looks ahead.
+	staying []*Node
+	domains domainSets
 	// ranOut says that a pod that was given room is stuck.
 	ranOut bool
 	// groupsAside make no offer. If one has machines on the way, nothing is for sale: it might be bought twice.

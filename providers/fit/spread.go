@@ -57,25 +57,45 @@ func (r *spreadRule) counts(s *Shape, n *Node) bool {
 	return (!r.honoursAffinity || s.rules.selects(n.object)) && (!r.honoursTaints || s.rules.tolerates(n.object))
 }
 
-// domainsOf returns the rule's domains among some nodes.
-func (r *spreadRule) domainsOf(s *Shape, nodes []*Node) sets.Set[string] {
-	domains := sets.New[string]()
-	for _, n := range nodes {
-		if r.counts(s, n) {
-			domain, _ := n.domain(r.key)
-			domains.Insert(domain)
-		}
-	}
-	return domains
+// domainSets keeps the domains of spread rules among one list of nodes.
+type domainSets map[domainsKey]sets.Set[string]
+
+// domainsKey is all that spreadRule.counts depends on, and the rule's own key.
+type domainsKey struct {
+	rules                          *rules
+	key, allKeys                   string
+	honoursAffinity, honoursTaints bool
 }
 
-// countSpread sets up the placer's skews for a cluster that has the given domains.
+// among returns a rule's domains. The caller must not change the set.
+func (d domainSets) among(nodes []*Node, s *Shape, rule *spreadRule) sets.Set[string] {
+	key := domainsKey{rules: s.rules, key: rule.key, honoursAffinity: rule.honoursAffinity, honoursTaints: rule.honoursTaints}
+	for i := range s.spread {
+		key.allKeys += s.spread[i].key + " "
+	}
+	if d[key] == nil {
+		domains := sets.New[string]()
+		for _, n := range nodes {
+			if rule.counts(s, n) {
+				domain, _ := n.domain(rule.key)
+				domains.Insert(domain)
+			}
+		}
+		d[key] = domains
+	}
+	return d[key]
+}
+
+// countSpread sets up the placer's skews for a cluster that has the given domains and machines.
 // Each of prospects adds its zone, or like domain, as if it had a node already.
-func (p *placer) countSpread(c *Cluster, domainsOf func(*Shape, *spreadRule) sets.Set[string], prospects []*Node) {
+func (p *placer) countSpread(c *Cluster, domainsOf func(*Shape, *spreadRule) sets.Set[string], machines, prospects []*Node) {
 	p.skews = p.skews[:0]
 	for i := range p.spread {
 		k := newSkew(&p.spread[i], domainsOf(p.Shape, &p.spread[i]))
 		p.skews = append(p.skews, k)
+		for _, n := range machines {
+			k.include(p.Shape, n, 0)
+		}
 		for _, n := range prospects {
 			if k.self && k.key != corev1.LabelHostname {
 				k.include(p.Shape, n, 0)
