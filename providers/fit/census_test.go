@@ -20,6 +20,9 @@ func drawNeighbourly(t *rapid.T) *corev1.Pod {
 	p.Namespace = draw(t, "namespace", "shop", "bank")
 	app, key := draw(t, "minds", "web", "db"), draw(t, "key", zone, host)
 	draw(t, "rule", func(*corev1.Pod) {}, apartFrom(app, key), apartFrom(app, key), nearTo(app, key), spread(app, key, 1, 1))(p)
+	for i := range p.Spec.TopologySpreadConstraints {
+		p.Spec.TopologySpreadConstraints[i].NodeTaintsPolicy = draw(t, "taints policy", nil, new(corev1.NodeInclusionPolicyHonor))
+	}
 	affinity, antiAffinity := fit.RequiredTerms(&p.Spec)
 	for _, terms := range [][]corev1.PodAffinityTerm{affinity, antiAffinity} {
 		for i := range terms {
@@ -32,7 +35,7 @@ func drawNeighbourly(t *rapid.T) *corev1.Pod {
 
 func drawChange(t *rapid.T) func(*fit.Cluster) {
 	name, uid := draw(t, "node", "n0", "n1", "n2"), draw[types.UID](t, "pod", "p0", "p1", "p2")
-	switch draw(t, "change", "pod", "pod", "pod", "no pod", "node", "no node", "namespace") {
+	switch draw(t, "change", "pod", "pod", "pod", "no pod", "node", "taint", "no node", "namespace") {
 	case "pod":
 		p := drawNeighbourly(t)
 		p.UID, p.Spec.NodeName = uid, name
@@ -42,6 +45,11 @@ func drawChange(t *rapid.T) func(*fit.Cluster) {
 	case "node":
 		n := drawNode(t, name)
 		return func(c *fit.Cluster) { c.SetNode(n) }
+	case "taint":
+		taints := draw(t, "taints", nil, []corev1.Taint{{Key: "k", Effect: corev1.TaintEffectNoSchedule}})
+		return func(c *fit.Cluster) {
+			c.SetNode(node("n0", "cpu=4", in("a"), func(n *corev1.Node) { n.Spec.Taints = taints }))
+		}
 	case "no node":
 		return func(c *fit.Cluster) { c.RemoveNode(name) }
 	default:

@@ -91,14 +91,20 @@ func (i *Informer[T]) report(ctx context.Context, err error) {
 	if changed {
 		i.err = err
 	}
-	onState := i.onState
 	i.mu.Unlock()
 	if changed && err != nil {
 		observability.Log(ctx).Error(err, "Cannot watch; retrying", "resource", i.name)
 	}
 	if changed {
-		onState()
+		i.stateChanged()
 	}
+}
+
+func (i *Informer[T]) stateChanged() {
+	i.mu.Lock()
+	onState := i.onState
+	i.mu.Unlock()
+	onState()
 }
 
 // Name returns the resource's name.
@@ -111,7 +117,8 @@ func (i *Informer[T]) Err() error {
 	return i.err
 }
 
-// OnState has notify called when the cache has synced, and when Err changes.
+// OnState has notify called when the cache has synced, when Err changes and,
+// given an OnChange handler, when Unreadable does.
 func (i *Informer[T]) OnState(notify func()) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -122,6 +129,9 @@ func (i *Informer[T]) OnState(notify func()) {
 // is nil for a new object and after for a deleted one. Call it before Run.
 func (i *Informer[T]) OnChange(handler func(before, after *T)) {
 	handle := func(before, after any) {
+		if isUnreadable[T](before) != isUnreadable[T](after) {
+			i.stateChanged()
+		}
 		if was, is := as[T](before), as[T](after); was != is {
 			i.survives(cmp.Or(is, was), func() { handler(was, is) })
 		}
@@ -155,10 +165,7 @@ func (i *Informer[T]) Run(ctx context.Context, metrics *observability.Metrics) {
 	defer wg.Wait()
 	wg.Go(func() {
 		if i.WaitForSync(ctx) {
-			i.mu.Lock()
-			onState := i.onState
-			i.mu.Unlock()
-			onState()
+			i.stateChanged()
 		}
 	})
 	i.shared.RunWithContext(ctx)

@@ -171,13 +171,15 @@ func TestAPanicOverOneObjectSparesTheOthers(t *testing.T) {
 			t.Errorf("handled %v up to version %s, want %v up to 14", handled, i.Version(), want)
 		}
 
+		told := make(chan struct{}, 9)
+		i.OnState(func() { told <- struct{}{} })
 		s.change(func() { s.watcher.Modify(brittle("sound", "15")) })
 		if got, err := i.Get("n", "sound"), i.Unreadable(); got == nil || got.ResourceVersion != "2" || err == nil || !strings.Contains(err.Error(), "n/sound") {
 			t.Errorf("the cache has %v and reports %v, want version 2 and its name", got, err)
 		}
 		s.change(func() { s.watcher.Delete(brittle("sound", "16")) })
-		if want := []string{"sound", "listed", "-sound"}; !slices.Equal(handled, want) || i.Unreadable() != nil {
-			t.Errorf("handled %v and reports %v, want %v and nothing", handled, i.Unreadable(), want)
+		if want := []string{"sound", "listed", "-sound"}; !slices.Equal(handled, want) || i.Unreadable() != nil || len(told) != 2 {
+			t.Errorf("handled %v, reports %v and told %d times; want %v, nothing and twice", handled, i.Unreadable(), len(told), want)
 		}
 	})
 }

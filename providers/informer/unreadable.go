@@ -13,7 +13,7 @@ import (
 const unreadableIndex = "unreadable"
 
 // unreadable stands in the cache for an object that slim has panicked on. Look-ups
-// and handlers get the last version that could be read; without one it is absent.
+// and handlers get the version that the cache had then; without one it is absent.
 type unreadable[T any] struct {
 	metav1.ObjectMeta
 	last *T
@@ -25,6 +25,11 @@ func (i *Informer[T]) standIn(object runtime.Object) *unreadable[T] {
 		ObjectMeta: metav1.ObjectMeta{Namespace: m.GetNamespace(), Name: m.GetName(), ResourceVersion: m.GetResourceVersion()},
 		last:       i.Get(m.GetNamespace(), m.GetName()),
 	}
+}
+
+func isUnreadable[T any](object any) bool {
+	_, is := object.(*unreadable[T])
+	return is
 }
 
 func indexUnreadable[T any](object any) ([]string, error) {
