@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
+
+const figureLures = "give-backs beside busy nodes"
 
 // lure sets up what random demand seldom does: a give-back while the first nodes
 // are empty and bought ones are busy. Neither may go, and the empty bought ones must.
@@ -15,48 +16,77 @@ func (p *pool) lure(ctx context.Context) {
 	if len(p.groups) == 0 {
 		return
 	}
-	p.wishFor(ctx, 0, wish{p.anyStrategy(), perNode})
-	p.addPods(ctx, max(2*perNode-len(p.pods), 0))
-	p.await(ctx, "the buffers of "+p.name+" must come right", p.buffersAreRight)
-	p.endRound(ctx)
+	p.wishForOnly(ctx, 1)
+	p.addPods(ctx, max(perNode+2-len(p.pods), 0))
+	p.awaitRight(ctx)
 
-	var placed map[string][]string
-	p.await(ctx, "list the pods of "+p.name, func(ctx context.Context) (err error) {
-		placed, err = p.podsByNode(ctx)
-		return err
-	})
+	// One chunk more than there is room for buys a machine that no pod is on.
+	busy := p.awaitLayout(ctx)
+	p.wishForOnly(ctx, len(busy)*perNode-len(p.pods)+1)
+	p.awaitRight(ctx)
+	if p.emptyBought(p.awaitLayout(ctx)) != "" {
+		p.count(figureLures, 1)
+	}
+
 	for _, node := range p.firstNodes {
-		for _, name := range placed[node] {
+		for _, name := range busy[node] {
 			p.removePod(ctx, name)
 		}
 	}
-	for i := range p.wishes {
-		p.wishFor(ctx, i, wish{})
-	}
+	p.wishFor(ctx, 0, wish{})
 	p.await(ctx, "the empty machines of "+p.name+" must go back", p.boughtNodesAreBusy)
 	p.endRound(ctx)
 }
 
-func (p *pool) podsByNode(ctx context.Context) (map[string][]string, error) {
+func (p *pool) wishForOnly(ctx context.Context, chunks int) {
+	p.wishFor(ctx, 0, wish{p.anyStrategy(), chunks})
+	for i := 1; i < len(p.wishes); i++ {
+		p.wishFor(ctx, i, wish{})
+	}
+}
+
+// layout returns the pods on each of the pool's nodes.
+func (p *pool) layout(ctx context.Context) (map[string][]string, error) {
+	nodes, err := p.nodes(ctx)
+	if err != nil {
+		return nil, err
+	}
 	pods, err := p.Kube.CoreV1().Pods(p.name).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
-	placed := map[string][]string{}
-	for _, pod := range pods.Items {
-		placed[pod.Spec.NodeName] = append(placed[pod.Spec.NodeName], pod.Name)
+	layout := map[string][]string{}
+	for _, node := range nodes {
+		layout[node.Name] = nil
 	}
-	return placed, nil
+	for _, pod := range pods.Items {
+		layout[pod.Spec.NodeName] = append(layout[pod.Spec.NodeName], pod.Name)
+	}
+	return layout, nil
+}
+
+func (p *pool) awaitLayout(ctx context.Context) (layout map[string][]string) {
+	p.await(ctx, "list the nodes and pods of "+p.name, func(ctx context.Context) (err error) {
+		layout, err = p.layout(ctx)
+		return err
+	})
+	return layout
+}
+
+// emptyBought returns a node that was bought and has no pod, or "".
+func (p *pool) emptyBought(layout map[string][]string) string {
+	for node, pods := range layout {
+		if len(pods) == 0 && !slices.Contains(p.firstNodes, node) {
+			return node
+		}
+	}
+	return ""
 }
 
 func (p *pool) boughtNodesAreBusy(ctx context.Context) error {
-	placed, err := p.podsByNode(ctx)
-	if err != nil {
-		return err
-	}
-	nodes, err := p.nodes(ctx)
-	if i := slices.IndexFunc(nodes, func(n corev1.Node) bool { return placed[n.Name] == nil && !slices.Contains(p.firstNodes, n.Name) }); i >= 0 {
-		return fmt.Errorf("the node %s is empty", nodes[i].Name)
+	layout, err := p.layout(ctx)
+	if node := p.emptyBought(layout); node != "" {
+		return fmt.Errorf("the node %s is empty", node)
 	}
 	return err
 }

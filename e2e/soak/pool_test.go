@@ -153,6 +153,10 @@ func (p *pool) round(ctx context.Context) {
 		}
 		linger(ctx, p.random, 700*time.Millisecond)
 	}
+	p.awaitRight(ctx)
+}
+
+func (p *pool) awaitRight(ctx context.Context) {
 	p.await(ctx, "the buffers of "+p.name+" must come right", p.buffersAreRight)
 	p.endRound(ctx)
 }

@@ -168,7 +168,7 @@ func (s *storm) report(took time.Duration) {
 	for _, figure := range slices.Sorted(maps.Keys(s.figures)) {
 		s.t.Logf("%6d %s", s.figures[figure], figure)
 	}
-	if s.figures["machines bought"] == 0 || len(s.proxy.Faults()) == 0 || *full && s.figures["SIGKILLs"] < 200 {
+	if s.figures[figureLures] == 0 || len(s.proxy.Faults()) == 0 || *full && s.figures["SIGKILLs"] < 200 {
 		s.t.Error("the storm was too weak to show anything")
 	}
 }
