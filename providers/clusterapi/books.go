@@ -57,6 +57,9 @@ type backoff struct {
 	Digest string `json:"digest"`
 }
 
+// holdsAt reports whether there is a back-off, and it has not ended.
+func (b *backoff) holdsAt(now time.Time) bool { return b != nil && now.Before(b.Until) }
+
 // observedNode is the value of headroom.sh/observed-node.
 type observedNode struct {
 	// Digest is that of the group's settings, with which this is good.

@@ -1,7 +1,6 @@
 package clusterapi
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -115,11 +114,7 @@ func (s *survey) causes(b *providers.Buffer, outcome *fit.Outcome) []cause {
 	}
 	for _, g := range s.groups {
 		if g.template == nil && g.settings.optedIn && !g.aside {
-			why := g.undescribed
-			if g.broken != nil {
-				why = g.broken.Error()
-			}
-			causes = append(causes, cause{crds.ReasonInfeasible, g.id, cmp.Or(why, "nothing says what its nodes have")})
+			causes = append(causes, cause{crds.ReasonInfeasible, g.id, g.defect()})
 		}
 	}
 	return causes

@@ -3,7 +3,6 @@ package clusterapi
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -76,7 +75,6 @@ func ownerOf(u *unstructured.Unstructured, kinds ...string) (types.UID, string) 
 
 // digest stands for values that came from JSON, and so always encode.
 func digest(values ...any) string {
-	encoded, _ := json.Marshal(values)
-	sum := sha256.Sum256(encoded)
+	sum := sha256.Sum256([]byte(encode(values)))
 	return hex.EncodeToString(sum[:8])
 }

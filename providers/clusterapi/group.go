@@ -45,6 +45,18 @@ type group struct {
 
 func (g *group) writable() bool { return g.settings.optedIn && g.broken == nil && g.locked == "" }
 
+// defect says what is wrong with the group's annotations, or missing from them; or "".
+func (g *group) defect() string {
+	switch {
+	case g.broken != nil:
+		return g.broken.Error()
+	case g.template == nil && g.settings.optedIn:
+		return cmp.Or(g.undescribed, "nothing says what its nodes have")
+	default:
+		return ""
+	}
+}
+
 func (s *survey) newGroup(o *scalable, inv *inventory) *group {
 	g := &group{scalable: o, id: o.id(), sets: inv.sets[o.UID], members: membersOf(o, inv), broken: cmp.Or(o.settings.err, o.books.err)}
 	g.locked = lockOf(o, inv.clusters[o.cluster])
@@ -147,7 +159,7 @@ func (s *survey) judge(g *group, memo *memo) {
 	if g.backoff = g.books.state.Backoff; g.backoff == nil || memo.backoff != nil && memo.backoff.Until.After(g.backoff.Until) {
 		g.backoff = memo.backoff
 	}
-	if g.backoff != nil && s.now.Before(g.backoff.Until) {
+	if g.backoff.holdsAt(s.now) {
 		g.failure = fmt.Sprintf("%s; backing off until %s", g.backoff.Why, g.backoff.Until.UTC().Format(time.RFC3339))
 		s.recheckAt(g.backoff.Until)
 		return

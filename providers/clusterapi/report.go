@@ -1,7 +1,6 @@
 package clusterapi
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,14 +17,9 @@ func (s *survey) Report(plan *fit.Plan) providers.Fleet {
 	for _, g := range s.groups {
 		row := providers.NodeGroup{
 			ID: g.id, Size: g.replicas, Min: g.settings.min, Max: g.settings.max, Added: g.books.added, Incoming: g.incoming,
-			Buying: purchaseOf(plan, g.id).Machines, HourlyPrice: g.settings.price, Locked: g.locked, Failure: g.failure,
+			Buying: purchaseOf(plan, g.id).Machines, HourlyPrice: g.settings.price, Broken: g.defect(), Locked: g.locked, Failure: g.failure,
 		}
-		if g.broken != nil {
-			row.Broken = g.broken.Error()
-		} else if g.template == nil && g.settings.optedIn {
-			row.Broken = cmp.Or(g.undescribed, "nothing says what its nodes have")
-		}
-		if g.backoff != nil && s.now.Before(g.backoff.Until) {
+		if g.backoff.holdsAt(s.now) {
 			row.BackoffUntil = g.backoff.Until
 		}
 		for _, m := range g.members {
@@ -112,7 +106,7 @@ func (s *survey) roomOn(node string, plan *fit.Plan) string {
 			names = append(names, b.Object.Namespace+"/"+b.Object.Name)
 		}
 	}
-	if slices.Sort(names); len(names) == 0 {
+	if len(names) == 0 {
 		return "room for waiting pods, or for a buffer of another strategy"
 	}
 	return "room of " + some(names)

@@ -110,7 +110,7 @@ func (t *turn) failureStep(g *group) *step {
 	var backoff *backoff
 	t.remember(g.UID, func(m *memo) { backoff = m.backoff })
 	now := t.Clock.Now()
-	if g.failure == "" || t.DryRun || g.backoff != nil && t.now.Before(g.backoff.Until) || backoff != nil && now.Before(backoff.Until) {
+	if g.failure == "" || t.DryRun || g.backoff.holdsAt(t.now) || backoff.holdsAt(now) {
 		return nil
 	}
 	reason := "never_usable"

@@ -8,8 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/headroom-operator/headroom/crds"
 )
 
 // All buffers share one plan, so a panic over one would stop them all. This file
@@ -121,7 +119,7 @@ func (r *run) holdOver(d *Demand, last *memory) {
 	spots := last.spots[string(d.UID)]
 	if !last.knows(string(d.UID)) && d.Count > 0 { // After a restart, any protected node may be its.
 		for _, n := range r.cluster.index.all {
-			if n.object.Annotations[crds.AnnotationProtected] != "" {
+			if n.protected() {
 				spots = append(spots, spot{node: n.name})
 			}
 		}

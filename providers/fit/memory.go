@@ -2,8 +2,6 @@ package fit
 
 import (
 	"slices"
-
-	"github.com/headroom-operator/headroom/crds"
 )
 
 // memory is where everything stood in the last plan. It covers machines to come
@@ -104,7 +102,7 @@ func (r *run) recall() {
 	if r.memory.spots == nil {
 		// After a restart, the protection on a node is the best sign that it held room.
 		for _, n := range r.cluster.index.all {
-			n.wasHeld = n.object.Annotations[crds.AnnotationProtected] != ""
+			n.wasHeld = n.protected()
 		}
 	}
 }

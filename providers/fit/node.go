@@ -52,6 +52,8 @@ func (n *Node) Usable() bool { return n.usable }
 // Marked reports whether the node has an annotation or a taint of Headroom's.
 func (n *Node) Marked() bool { return n.marked }
 
+func (n *Node) protected() bool { return n.object.Annotations[crds.AnnotationProtected] != "" }
+
 // Keepers counts the pods other than resident and expendable ones.
 func (n *Node) Keepers() int { return n.keepers }
 

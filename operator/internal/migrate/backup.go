@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/operator/internal/render"
+	"github.com/headroom-operator/headroom/operator/internal/steps"
 )
 
 // backup is a stored format: a List that kubectl can apply, with a note of where it is from.
@@ -43,6 +46,13 @@ func readBackup(path string) (*backup, error) {
 		return nil, fmt.Errorf("%s is not a backup: correct it, or name another file with --backup: %w", path, err)
 	}
 	return b, nil
+}
+
+func (m *Migration) saving(crd *unstructured.Unstructured, buffers []unstructured.Unstructured) steps.Step {
+	return steps.Step{
+		What: fmt.Sprintf("Write the CRD and %s to %s", render.Count(len(buffers), "buffer"), m.Backup),
+		Do:   func(context.Context) error { return m.save(crd, buffers) },
+	}
 }
 
 // save writes the backup, and goes on from what it reads back.

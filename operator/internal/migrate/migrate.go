@@ -23,7 +23,6 @@ import (
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/operator/internal/connect"
 	"github.com/headroom-operator/headroom/operator/internal/installation"
-	"github.com/headroom-operator/headroom/operator/internal/render"
 	"github.com/headroom-operator/headroom/operator/internal/steps"
 )
 
@@ -119,9 +118,7 @@ func (m *Migration) update(ctx context.Context, crd *unstructured.Unstructured, 
 		return nil, fmt.Errorf("list buffers: %w", err)
 	}
 	return []steps.Step{
-		{What: fmt.Sprintf("Write the CRD and %s to %s", render.Count(len(list.Items), "buffer"), m.Backup), Do: func(context.Context) error {
-			return m.save(crd, list.Items)
-		}},
+		m.saving(crd, list.Items),
 		{What: "Update the CRD to Headroom's, in place", Do: func(ctx context.Context) error {
 			return m.editDefinition(ctx, func(live *unstructured.Unstructured) { live.Object["spec"] = crds.Definition().Object["spec"] })
 		}},

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-operator/headroom/crds"
-	"github.com/headroom-operator/headroom/operator/internal/render"
 	"github.com/headroom-operator/headroom/operator/internal/steps"
 )
 
@@ -27,9 +26,7 @@ func (m *Migration) replace(ctx context.Context, crd *unstructured.Unstructured,
 		return nil, err
 	}
 	return append([]steps.Step{
-		{What: fmt.Sprintf("Write the CRD and %s to %s", render.Count(len(placed), "buffer"), m.Backup), Do: func(context.Context) error {
-			return m.save(crd, placed)
-		}},
+		m.saving(crd, placed),
 		{What: "Have the old CRD refuse new buffers and specs, and bring the backup up to date", Do: func(ctx context.Context) error {
 			if err := m.freeze(ctx, version); err != nil {
 				return err
