@@ -27,9 +27,7 @@ func TestAGroupThatMakesNodesInThreeZonesInTurnIsBoughtUntilTheSpreadFits(t *tes
 
 	f.BufferOf("web", 24, f.Shape("cpu=1", spreadOverZones)).AwaitAvailable()
 	f.OutwaitGiveBack()
-	// The steps depend on which zones Headroom has learnt from the first nodes.
-	group.AwaitAtRest(6, 3)
-	group.AwaitBought(3, 3)
+	group.WantSizes(3, 6)
 }
 
 func TestAMachineThatLandsInTheWrongZoneIsMadeUpForAndGoesBack(t *testing.T) {
@@ -40,7 +38,7 @@ func TestAMachineThatLandsInTheWrongZoneIsMadeUpForAndGoesBack(t *testing.T) {
 	buffer.AwaitAvailable()
 	group.AwaitAtRest(6, 3)
 	buffer.AwaitChunks(24, 24)
-	group.AwaitBought(4, 4)
+	group.AwaitPurchases(3, 1)
 }
 
 func TestAZoneThatNoMachineLandsInIsGivenUpAndNamed(t *testing.T) {

@@ -6,13 +6,11 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/providers/clusterapi/internal/annotations"
@@ -22,19 +20,13 @@ import (
 // This file keeps a group's observed node. It is taken from a node at the moment when that becomes Ready.
 // Afterwards the node can only improve it: what a node loses later says nothing about the next one.
 
-const (
-	// maxVariants bounds the label combinations that are remembered. One is forgotten when
-	// variantPatience nodes for each combination have arrived without it.
-	maxVariants     = 8
-	variantPatience = 3
-	// A node may reserve this much of the CPU, memory and disk that were expected without falling short.
-	reservedShare = 0.15
-)
+// A node may reserve this much of the CPU, memory and disk that were expected without falling short.
+const reservedShare = 0.15
 
 // recallObserved takes up the stored observation, unless memory has a later one that is yet to be stored.
 func (g *Group) recallObserved(h *history) {
 	stored, text := g.Stored.Observed, g.Annotations[crds.AnnotationObservedNode]
-	if h.observed = h.observed.For(&g.Settings); h.observed == nil || text != h.observedText && (stored == nil || stored.Seen >= h.observed.Seen) {
+	if h.observed = h.observed.For(&g.Settings); h.observed == nil || text != h.observedText && !h.isAheadOf(stored) {
 		h.observed, h.improvedBy = stored, nil
 	}
 	if h.observed != nil && h.observed.Bootstrap != g.Settings.Bootstrap {
@@ -43,6 +35,12 @@ func (g *Group) recallObserved(h *history) {
 		h.observed.Bootstrap = g.Settings.Bootstrap
 	}
 	g.observed, h.observedText = h.observed, text
+}
+
+// isAheadOf reports whether memory knows more than an observation that has just been stored. Several nodes
+// can arrive in one second, so one of the same second may be our own write from before the last of them.
+func (h *history) isAheadOf(stored *annotations.ObservedNode) bool {
+	return stored != nil && (h.observed.Seen > stored.Seen || h.observed.Seen == stored.Seen && annotations.Encode(h.observed) != h.observedText)
 }
 
 // samples returns, newest first, the members whose nodes are evidence of what the group makes.
@@ -64,6 +62,7 @@ func (g *Group) samples() iter.Seq[*Member] {
 // one, Headroom missed its arrival. It then goes by what the nodes have in common, since any one may have changed since.
 func (g *Group) learnFromOldNodes(h *history, in Input) {
 	var newest []*corev1.Node // Those of the observed node's second. A purchase makes several.
+	var recent []*Member      // Those that may have been starting together with it.
 	for m := range g.samples() {
 		created := m.Node.CreationTimestamp.Unix()
 		if g.observed == nil || created > g.observed.Created {
@@ -74,19 +73,31 @@ func (g *Group) learnFromOldNodes(h *history, in Input) {
 		} else if m.created().Unix() < g.observed.Created-int64(g.timeout.Seconds()) {
 			break // The rest were made too early to have registered in that second.
 		}
+		if len(recent) < maxRecent {
+			recent = append(recent, m)
+		}
 	}
-	if len(newest) == 0 {
+	if len(recent) == 0 {
 		return
 	}
-	if overhead := in.Overhead(newest[0].Name); !slices.Equal(newest, h.improvedBy) || !overhead.Equal(fit.NewResources(g.observed.Overhead)) {
-		next := *g.observed
-		for _, node := range newest {
-			g.improve(&next, node)
-			learnDevices(&next, node, in)
-		}
-		next.Overhead, h.improvedBy = overhead.List(), newest
-		g.observed, h.observed = &next, &next
+	overhead, nodes := fit.NewResources(g.observed.Overhead), slices.Clip(newest)
+	if len(newest) > 0 {
+		overhead = in.Overhead(newest[0].Name)
 	}
+	for _, m := range recent {
+		nodes = append(nodes, m.Node)
+	}
+	if slices.Equal(nodes, h.improvedBy) && overhead.Equal(fit.NewResources(g.observed.Overhead)) {
+		return
+	}
+	next := *g.observed
+	for _, node := range newest {
+		g.improve(&next, node)
+		learnDevices(&next, node, in)
+	}
+	g.addMissedVariants(&next, recent)
+	next.Overhead, h.improvedBy = overhead.List(), nodes
+	g.observed, h.observed = &next, &next
 }
 
 func (g *Group) learnFromAll(h *history, in Input) {
@@ -114,11 +125,9 @@ func (g *Group) learnFromAll(h *history, in Input) {
 	if next.Shortfalls > 0 && len(samples) > 1 {
 		next.Shortfalls++ // Several nodes agree, so it is no accident.
 	}
-	if g.observed == nil {
-		next.Variants = variantsAfter(nil, nil, samples[:min(len(samples), maxVariants*variantPatience)], next.Labels)
-	} else {
-		next.Variants = variantsAfter(g.observed.Variants, g.observed.Labels, samples[:1], next.Labels)
-	}
+	last := cmp.Or(g.observed, &annotations.ObservedNode{})
+	missed := slices.DeleteFunc(samples, func(m *Member) bool { return g.observed != nil && m.Node.CreationTimestamp.Unix() <= last.Created })
+	next.Variants = variantsAfter(last, missed[:min(len(missed), maxRecent)], next.Labels)
 	g.observed, h.observed, h.improvedBy = next, next, nil
 }
 
@@ -136,7 +145,7 @@ func (g *Group) learnFromArrivals(h *history, in Input, arrivals []*Member) {
 			next.Why = fmt.Sprintf("the machine %s fell short after %s: %s", newest.name(), g.timeout, newest.Why)
 		}
 	}
-	next.Variants = variantsAfter(last.Variants, last.Labels, arrivals, next.Labels)
+	next.Variants = variantsAfter(last, arrivals, next.Labels)
 	g.observed, h.observed, h.improvedBy = next, next, nil
 }
 
@@ -242,38 +251,6 @@ func (g *Group) forgetRemovedLabels(next *annotations.ObservedNode) {
 			next.Shortfalls, next.Why = max(next.Shortfalls, without-1), "its nodes lose the label "+key+" after they arrive"
 		}
 	}
-}
-
-// variantsAfter returns a group's variants once more nodes, given newest first, have arrived.
-// Variants are stored as differences: the old ones from before, and the result from after.
-func variantsAfter(old []annotations.Variant, before map[string]string, arrivals []*Member, after map[string]string) (variants []annotations.Variant) {
-	add := func(labels map[string]string, node string, age int) {
-		differences := map[string]string{}
-		for key, value := range after {
-			// A label that holds the node's name is never repeated.
-			if other, ok := labels[key]; ok && other != value && (node == "" || !strings.Contains(other, node)) {
-				differences[key] = other
-			}
-		}
-		if len(differences) > 0 && !slices.ContainsFunc(variants, func(v annotations.Variant) bool { return maps.Equal(v.Labels, differences) }) {
-			variants = append(variants, annotations.Variant{Labels: differences, Age: age})
-		}
-	}
-	for age, m := range arrivals {
-		if len(variants) < maxVariants {
-			add(m.Node.Labels, m.Node.Name, age)
-		}
-	}
-	add(before, "", len(arrivals))
-	for _, v := range old {
-		add(labels.Merge(before, v.Labels), "", v.Age+len(arrivals))
-	}
-	return variants[:min(len(variants), maxVariants-1)]
-}
-
-// varies reports whether the group's nodes have had different values for a label.
-func (g *Group) varies(key string) bool {
-	return g.observed != nil && slices.ContainsFunc(g.observed.Variants, func(v annotations.Variant) bool { return labels.Set(v.Labels).Has(key) })
 }
 
 // observation returns what to store about the group's nodes, for when the newest has gone or changed.

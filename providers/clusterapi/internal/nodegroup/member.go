@@ -51,6 +51,8 @@ type record struct {
 	sawNode bool
 	// labelled is the version of its Node that had every declared label, which spares each plan the comparison.
 	labelled *corev1.Node
+	// firstLabels keeps a node that is relabelled from passing for one of another zone.
+	firstLabels map[string]string
 	// readyAt is when it was first seen Ready, and zero before that.
 	readyAt time.Time
 	// goneAfter is set for a machine that named a missing Node when it was first seen. The Node's cache may only be behind.
