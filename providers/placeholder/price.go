@@ -2,7 +2,6 @@ package placeholder
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -59,12 +58,9 @@ func (s *survey) priceNodes() {
 					text, owner = pool.price, "the NodePool "+name
 				}
 			}
-			if text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")); text == "" {
-				continue
-			}
-			if price, err := strconv.ParseFloat(text, 64); err == nil && price >= 0 && price <= 1e12 {
+			if price, ok := crds.ParsePrice(text); ok {
 				s.prices[node.Name] = price
-			} else if h.unpriced == "" || owner < h.unpriced {
+			} else if strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")) != "" && (h.unpriced == "" || owner < h.unpriced) {
 				h.unpriced = owner
 			}
 		}

@@ -3,17 +3,14 @@ package options
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/providers/fit"
 )
-
-// maxCost is the highest price that a node group may have.
-const maxCost = 1e12
 
 // spending is the flags that say what is bought, and for whom.
 type spending struct {
@@ -43,8 +40,8 @@ func (s *spending) policy() (fit.Policy, error) {
 		return p, fmt.Errorf("--buy-for-pods is %.100q: give buffered, all or none", s.buyForPods)
 	}
 	if text := fold(s.maxHourlyCost); text != "" {
-		cost, err := strconv.ParseFloat(text, 64)
-		if err != nil || !(cost >= 0 && cost <= maxCost) {
+		cost, ok := crds.ParsePrice(text)
+		if !ok {
 			return p, fmt.Errorf("--max-hourly-cost is %.100q: give a plain number such as 12.50, or leave it out for no cap", s.maxHourlyCost)
 		}
 		p.MaxHourlyCost = &cost

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/headroom-operator/headroom/crds"
 )
 
 const maxDuration = 30 * 24 * time.Hour
@@ -42,13 +44,9 @@ func (r *reader) whole(key string, least int64) int64 {
 }
 
 func (r *reader) decimal(key string) float64 {
-	if r.text(key) == "" {
-		return 0
-	}
-	n, err := strconv.ParseFloat(r.text(key), 64)
-	if err != nil || !(n >= 0 && n <= 1e12) {
+	n, ok := crds.ParsePrice(r.text(key))
+	if !ok && r.text(key) != "" {
 		r.fail(key, "give a plain number such as 0.38")
-		return 0
 	}
 	return n
 }

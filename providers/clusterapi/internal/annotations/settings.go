@@ -112,9 +112,8 @@ func (k Keys) ReadSettings(annotations map[string]string, template MachineTempla
 	}
 	s.Priority = r.whole(crds.AnnotationPriority, math.MinInt32)
 	s.Price, s.DrainBelow = r.decimal(crds.AnnotationHourlyPrice), r.decimal(k.DrainBelow)
-	price := &reader{annotations: annotations}
-	price.decimal(crds.AnnotationHourlyPrice)
-	s.Priced, s.PriceUnread = price.text(crds.AnnotationHourlyPrice) != "" && price.err == nil, price.err != nil
+	_, s.Priced = crds.ParsePrice(r.text(crds.AnnotationHourlyPrice))
+	s.PriceUnread = !s.Priced && r.text(crds.AnnotationHourlyPrice) != ""
 	s.Capacity, s.Labels, s.Taints = r.capacity(), r.labels(template.Labels), r.taints(template.Taints)
 	s.Devices = r.devices()
 	s.GiveBack, s.Bootstrap = r.boolean(crds.AnnotationGiveBack), template.Bootstrap
