@@ -14,7 +14,7 @@ import (
 // labelBarred stands for the domains that a placeholder was told to avoid.
 const labelBarred = crds.Prefix + "barred"
 
-// barred holds, by topology key, the domains that other pods keep the real ones out of.
+// barred holds, by topology key and sorted, the domains that other pods keep the real ones out of.
 //
 // Placeholders avoid them by node affinity, or hosts by a blocker. Anti-affinity would follow those pods by
 // itself, but it binds both ways, and a pod that preempts its way past it is not
@@ -49,15 +49,16 @@ func (b barred) with(key string, domains []string) barred {
 }
 
 // misplaces reports whether a pod stands in a barred domain, or waits under another list. node may be nil.
-func (b barred) misplaces(pod *fit.Pod, node *fit.Node, digest string) bool {
+func (b barred) misplaces(pod *fit.Pod, node *fit.Node, digest func() string) bool {
 	if !pod.Bound {
-		return pod.Shape.Labels[labelBarred] != digest
+		return pod.Shape.Labels[labelBarred] != digest()
 	}
 	if node == nil {
 		return false
 	}
 	for key, domains := range b {
-		if domain, labelled := node.Object().Labels[key]; labelled && slices.Contains(domains, domain) {
+		domain, labelled := node.Object().Labels[key]
+		if _, isBarred := slices.BinarySearch(domains, domain); labelled && isBarred {
 			return true
 		}
 	}

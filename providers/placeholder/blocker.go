@@ -37,19 +37,8 @@ type blockedHost struct {
 	occupied bool
 }
 
-// hasKarpenter reports whether any node is Karpenter's.
-func hasKarpenter(view fit.View) bool {
-	for node := range view.Nodes() {
-		if node.Object().Labels[labelNodePool] != "" {
-			return true
-		}
-	}
-	return false
-}
-
-// blockHosts moves up to limit barred hosts from h.avoided to h.blocked. It drops those that no placeholder could be bound to.
-func (h *placeholderSet) blockHosts(view fit.View, limit int) {
-	hosts := sets.New(h.barred[corev1.LabelHostname]...)
+// blockHosts moves up to limit of the nodes from h.avoided to h.blocked. It drops the hosts that no placeholder could be bound to.
+func (h *placeholderSet) blockHosts(view fit.View, nodes []*fit.Node, limit int) {
 	shape, occupied, standing := h.buffer.Shape, sets.New[string](), sets.New[string]()
 	if len(shape.Labels) > 0 {
 		for pod := range view.Pods(shape.Namespace, shape.Labels.AsSelectorPreValidated()) {
@@ -62,9 +51,8 @@ func (h *placeholderSet) blockHosts(view fit.View, limit int) {
 		standing.Insert(pod.Node)
 	}
 	var rest []string
-	for node := range view.Nodes() {
+	for _, node := range nodes {
 		switch object := node.Object(); {
-		case !hosts.Has(object.Labels[corev1.LabelHostname]) || !admits(shape, object):
 		case !node.HasPodSlot() && !standing.Has(object.Name):
 		case len(h.blocked) < limit:
 			h.blocked = append(h.blocked, blockedHost{object.Name, occupied.Has(object.Name)})

@@ -43,6 +43,7 @@ type provider struct {
 	noAdoptionUntil time.Time
 	// karpenter says that the cluster has shown signs of Karpenter.
 	karpenter bool
+	hosts     hostIndex
 }
 
 // New returns the provider.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -72,6 +73,8 @@ type survey struct {
 	// prices is by node.
 	prices        map[string]float64
 	pricesFilling bool
+	// scanned says that the index of hosts was made in this survey.
+	scanned bool
 }
 
 func (p *provider) Survey(_ context.Context, view fit.View, buffers []*providers.Buffer) providers.Survey {
@@ -102,7 +105,7 @@ func (p *provider) Survey(_ context.Context, view fit.View, buffers []*providers
 		s.setOf(uid).add(view, pods, p.Clock.Now())
 	}
 	for _, b := range buffers {
-		if h := s.buffers[b.UID]; len(h.waiting) > 0 && !h.backsOff && h.uselessNodes(view) >= maxUselessNodes {
+		if h := s.buffers[b.UID]; len(h.waiting) > 0 && !h.backsOff && s.uselessNodes(view, h) >= maxUselessNodes {
 			p.states[b.UID].uselessUntil = p.Clock.Now().Add(uselessBackoff)
 			p.replan()
 		}
@@ -127,7 +130,10 @@ func (s *survey) planHosts(view fit.View, buffers []*providers.Buffer) {
 			s.karpenter = s.karpenter || len(h.blockers) > 0
 		}
 	}
-	if s.karpenter = s.karpenter || len(barring) > 0 && hasKarpenter(view); !s.karpenter {
+	if !s.karpenter && len(barring) > 0 {
+		s.refreshHosts(view)
+	}
+	if !s.karpenter {
 		return
 	}
 	slices.SortFunc(barring, func(a, b *placeholderSet) int {
@@ -136,7 +142,7 @@ func (s *survey) planHosts(view fit.View, buffers []*providers.Buffer) {
 	used := map[string]int{}
 	for _, h := range barring {
 		namespace := h.buffer.Object.Namespace
-		h.blockHosts(view, int(s.config.MaxPerBuffer)-used[namespace])
+		h.blockHosts(view, s.barredNodes(view, h), int(s.config.MaxPerBuffer)-used[namespace])
 		used[namespace] += len(h.blocked)
 	}
 }
@@ -159,7 +165,7 @@ func (s *survey) setOf(buffer types.UID) *placeholderSet {
 
 func (h *placeholderSet) add(view fit.View, pods []*fit.Pod, now time.Time) {
 	h.pods, h.stranded = pods, map[types.UID]bool{}
-	avoiding := h.barredDigest()
+	avoiding := sync.OnceValue(h.barredDigest) // Only a pod that waits needs it, and there may be thousands of hosts.
 	for _, pod := range pods {
 		node := view.Node(pod.Node)
 		switch {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/headroom-operator/headroom/providers/fit"
 )
@@ -20,14 +19,12 @@ var whyUseless = fmt.Sprintf("new nodes are of no use, since a DaemonSet's pod h
 	"change one of the two; Headroom asks for nodes again every %s", uselessBackoff)
 
 // uselessNodes counts the nodes that are younger than the buffer, and barred although they run no workload.
-func (h *placeholderSet) uselessNodes(view fit.View) (count int) {
-	hosts := sets.New(h.barred[corev1.LabelHostname]...)
-	if len(hosts) < maxUselessNodes {
+func (s *survey) uselessNodes(view fit.View, h *placeholderSet) (count int) {
+	if len(h.barred[corev1.LabelHostname]) < maxUselessNodes {
 		return 0
 	}
-	for node := range view.Nodes() {
-		object := node.Object()
-		if node.Keepers() == 0 && !object.CreationTimestamp.Time.Before(h.buffer.Created) && hosts.Has(object.Labels[corev1.LabelHostname]) && admits(h.buffer.Shape, object) {
+	for _, node := range s.barredNodes(view, h) {
+		if node.Keepers() == 0 && !node.Object().CreationTimestamp.Time.Before(h.buffer.Created) {
 			count++
 		}
 	}

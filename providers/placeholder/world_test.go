@@ -32,7 +32,7 @@ import (
 // reach the cache only when the test says so.
 type world struct {
 	kubernetes.Interface
-	t        *testing.T
+	t        testing.TB
 	clock    *clocktesting.FakeClock
 	cluster  *fit.Cluster
 	provider providers.Provider
@@ -114,7 +114,7 @@ func (c podClient) Delete(_ context.Context, name string, _ metav1.DeleteOptions
 	return nil
 }
 
-func newWorld(t *testing.T, cpus string) *world {
+func newWorld(t testing.TB, cpus string) *world {
 	t.Helper()
 	w := &world{t: t, clock: clocktesting.NewFakeClock(time.Unix(1e9, 0)), cluster: fit.NewCluster(), pods: map[string]*corev1.Pod{}}
 	w.node = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node", Labels: map[string]string{"pool": "a"}}, Status: corev1.NodeStatus{
