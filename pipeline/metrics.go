@@ -67,7 +67,12 @@ func held(placed *result.Placed) corev1.ResourceList {
 			sum = sum.Plus(holding.Room, 1)
 		}
 	}
-	list := sum.List()
+	return withoutPodSlots(sum)
+}
+
+// withoutPodSlots leaves out the count of pods, which is no resource that people ask for.
+func withoutPodSlots(amounts fit.Resources) corev1.ResourceList {
+	list := amounts.List()
 	delete(list, corev1.ResourcePods)
 	return list
 }

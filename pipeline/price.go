@@ -5,9 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
 	"github.com/headroom-operator/headroom/providers/fit"
 )
@@ -35,13 +32,15 @@ func (v *Preview) Prices(ctx context.Context) func(*corev1.Pod) (price float64, 
 
 // shareOfNode goes by the resource of which the pod takes the largest part, as the bill does.
 func shareOfNode(pod *corev1.Pod, node *corev1.Node) (share float64, runs bool) {
-	if selected, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node); !selected || slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-		return fit.Repels(taint) && !corev1helpers.TolerationsTolerateTaint(klog.Background(), pod.Spec.Tolerations, &taint, true)
+	shape := fit.NewShape(pod)
+	if !shape.Selects(node) || slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+		tolerates, _ := shape.Tolerates(taint)
+		return fit.Repels(taint) && !tolerates
 	}) {
 		return 0, false
 	}
 	size := fit.NewResources(node.Status.Allocatable)
-	for name, amount := range fit.NewShape(pod).Requests.All() {
+	for name, amount := range shape.Requests.All() {
 		if name == corev1.ResourcePods || amount == 0 {
 			continue
 		}

@@ -157,13 +157,12 @@ func reportOf(placed *result.Placed, round *actuate.Round) BufferReport {
 	r.Standing = Standing{Ready: new(int64(0)), Available: available.Status, Reason: available.Reason, Message: available.Message}
 	if granted := placed.Granted; granted != nil {
 		r.Ready, r.Wanted = new(placed.Outcome.Ready), granted.Count
-		r.Chunk, r.Held, r.HourlyCost = granted.Shape.Requests.List(), held(placed), placed.Verdict.HourlyCost
+		r.Chunk, r.Held, r.HourlyCost = withoutPodSlots(granted.Shape.Requests), held(placed), placed.Verdict.HourlyCost
 		r.Pod, r.NoRequests, r.countsPods = granted.Template, placed.Count.NoRequests, placed.Settings.CountsPods
 		if placed.Settings.ForPods != nil {
 			r.countsPods = placed.Settings.ForPods
 		}
 		r.BuyingHourlyCost = placed.Outcome.PurchaseCost
-		delete(r.Chunk, corev1.ResourcePods)
 		for _, holding := range placed.Outcome.Nodes {
 			r.Nodes = append(r.Nodes, Room{Node: holding.Name, Chunks: holding.Chunks})
 		}

@@ -22,15 +22,13 @@ func ReportOfStored(buffer *crds.CapacityBuffer, templates []corev1.PodTemplate)
 	}
 	managed := &templates[i]
 	requests := fit.NewShape(&corev1.Pod{ObjectMeta: managed.Template.ObjectMeta, Spec: managed.Template.Spec}).Requests
-	r.Chunk = requests.List()
-	delete(r.Chunk, corev1.ResourcePods)
+	r.Chunk = withoutPodSlots(requests)
 	if r.Ready == nil {
 		return r
 	}
 	// A whole node holds more than its pod requests, and only a plan knows how much.
 	if managed.Annotations[crds.AnnotationUnit] == "" {
-		r.Held = fit.Resources{}.Plus(requests, *r.Ready).List()
-		delete(r.Held, corev1.ResourcePods)
+		r.Held = withoutPodSlots(fit.Resources{}.Plus(requests, *r.Ready))
 	}
 	// The history lags behind the status, and the cost of another size would mislead.
 	if history, err := demand.Decode(managed.Annotations[crds.AnnotationHistory]); err == nil && history.Level.Size == r.Wanted && history.Level.Idle == *r.Ready {

@@ -60,18 +60,21 @@ func machineRights(group, namespace string) []installation.Right {
 	}
 }
 
-// optionalRights are those that only some buffers need.
-var optionalRights = []struct {
-	right   installation.Right
-	buffers string
-}{
-	{installation.Right{Verbs: "list watch", Group: "storage.k8s.io", Resources: "csidrivers csinodes csistoragecapacities volumeattachments"}, "CSI volumes"},
-	{installation.Right{Verbs: "list watch", Group: "resource.k8s.io", Resources: "deviceclasses devicetaintrules resourceclaims resourceclaimtemplates resourceslices"}, "device claims"},
+// optionalRight is one without which the operator works, but with some loss.
+type optionalRight struct {
+	right installation.Right
+	loss  string
+}
+
+// bufferRights are those that only some buffers need.
+var bufferRights = []optionalRight{
+	{installation.Right{Verbs: "list watch", Group: "storage.k8s.io", Resources: "csidrivers csinodes csistoragecapacities volumeattachments"}, "buffers with CSI volumes can be Unknown"},
+	{installation.Right{Verbs: "list watch", Group: "resource.k8s.io", Resources: "deviceclasses devicetaintrules resourceclaims resourceclaimtemplates resourceslices"}, "buffers with device claims can be Unknown"},
 }
 
 func (e *Exam) checkRights(ctx context.Context) {
 	const check = "rights"
-	account := e.account()
+	account, before := e.account(), len(e.findings)
 	name := "the service account " + account.String()
 	if _, err := e.Workload.Kube.CoreV1().ServiceAccounts(account.Namespace).Get(ctx, account.Name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
 		e.found(Failure, check, name+" does not exist", "install Headroom, or name its namespace with --operator-namespace")
@@ -85,22 +88,29 @@ func (e *Exam) checkRights(ctx context.Context) {
 	for _, right := range missing {
 		e.found(Failure, check, name+" may not "+right, "grant that, as Headroom's install does")
 	}
-	for _, optional := range optionalRights {
-		lacked, err := installation.Missing(ctx, e.Workload.Kube, account, []installation.Right{optional.right})
-		if err != nil {
-			e.unchecked(check, err)
-			return
-		}
-		for _, right := range lacked {
-			e.found(Warning, check, name+" may not "+right+", so buffers with "+optional.buffers+" can be Unknown", "grant that, as Headroom's install does")
-		}
-		missing = append(missing, lacked...)
-	}
-	if len(missing) == 0 && e.Elsewhere {
+	switch err := e.checkOptionalRights(ctx, check, name, bufferRights); {
+	case err != nil:
+		e.unchecked(check, err)
+	case len(e.findings) > before:
+	case e.Elsewhere:
 		e.found(OK, check, name+" has all that it needs in this cluster", "")
-	} else if len(missing) == 0 {
+	default:
 		e.found(OK, check, name+" has all that it needs", "")
 	}
+}
+
+// checkOptionalRights warns of each that the operator's account lacks. who is its name in the finding.
+func (e *Exam) checkOptionalRights(ctx context.Context, check, who string, rights []optionalRight) error {
+	for _, optional := range rights {
+		missing, err := installation.Missing(ctx, e.Workload.Kube, e.account(), []installation.Right{optional.right})
+		if err != nil {
+			return err
+		}
+		for _, right := range missing {
+			e.found(Warning, check, who+" may not "+right+", so "+optional.loss, "grant that, as Headroom's install does")
+		}
+	}
+	return nil
 }
 
 // checkConsolidation looks for the rights that are needed once a node group has opted in to drains.

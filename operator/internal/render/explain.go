@@ -10,13 +10,13 @@ import (
 // Explain adds all that is known of one buffer, and of the groups that suit it.
 func (p *Page) Explain(b pipeline.BufferReport, groups []providers.NodeGroup) {
 	rows := [][]Cell{
-		cells("Buffer:", b.Namespace+"/"+b.Name),
-		cells("Strategy:", b.Strategy),
+		Cells("Buffer:", b.Namespace+"/"+b.Name),
+		Cells("Strategy:", b.Strategy),
 		{{Text: "Available:"}, {string(b.Available) + " (" + cmp.Or(b.Reason, "NoStatus") + ")", colourOf(b.Standing)}},
 	}
 	add := func(label, text string) {
 		if text != "" && text != none {
-			rows = append(rows, cells(label, text))
+			rows = append(rows, Cells(label, text))
 		}
 	}
 	add("Room:", b.Message)
@@ -31,12 +31,12 @@ func (p *Page) Explain(b pipeline.BufferReport, groups []providers.NodeGroup) {
 
 	var nodes, choices, kept [][]Cell
 	for _, room := range b.Nodes {
-		nodes = append(nodes, cells(room.Node, Count(room.Chunks, "chunk")))
+		nodes = append(nodes, Cells(room.Node, Count(room.Chunks, "chunk")))
 	}
 	for _, suits := range []bool{true, false} {
 		for _, choice := range b.Choices {
 			if choice.Suits == suits {
-				choices = append(choices, cells(choice.Group, choice.Why))
+				choices = append(choices, Cells(choice.Group, choice.Why))
 			}
 		}
 	}
@@ -48,7 +48,7 @@ func (p *Page) Explain(b pipeline.BufferReport, groups []providers.NodeGroup) {
 			if k.IfConsolidated != "" {
 				k.Why += "; " + k.IfConsolidated
 			}
-			kept = append(kept, cells(cmp.Or(k.Node, k.Machine), k.Why))
+			kept = append(kept, Cells(cmp.Or(k.Node, k.Machine), k.Why))
 		}
 	}
 	p.Section("Where the room is", nodes)

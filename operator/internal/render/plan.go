@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -47,13 +46,9 @@ func (p *Page) plannedGroups(groups []providers.NodeGroup) {
 	if len(groups) == 0 {
 		return
 	}
-	rows := [][]Cell{cells("NODE GROUP", "SIZE", "MIN", "MAX", "PRICE/H", "PROBLEM")}
+	rows := [][]Cell{Cells("NODE GROUP", "SIZE", "MIN", "MAX", "PRICE/H", "PROBLEM")}
 	for _, g := range groups {
-		problem := Cell{cmp.Or(g.Broken, g.Failure, g.Locked, g.Ignored), Red}
-		if problem.Text == "" {
-			problem = Cell{Text: none}
-		}
-		rows = append(rows, append(cells(g.ID, g.Size, g.Min, g.Max, money(g.HourlyPrice)), problem))
+		rows = append(rows, append(Cells(g.ID, g.Size, g.Min, g.Max, money(g.HourlyPrice)), problem(g, g.Ignored)))
 	}
 	p.gap()
 	p.Table("", rows)
@@ -86,10 +81,10 @@ func (p *Page) outcome(o forecast.Outcome, pods int, more bool) {
 func (p *Page) purchases(purchases []forecast.Purchase) {
 	var machines, anyway int64
 	var cost float64
-	rows := [][]Cell{cells("NODE GROUP", "BUY", "FROM", "TO", "COST/H")}
+	rows := [][]Cell{Cells("NODE GROUP", "BUY", "FROM", "TO", "COST/H")}
 	for _, b := range purchases {
 		machines, anyway, cost = machines+b.Machines, anyway+b.Anyway, cost+b.HourlyCost
-		rows = append(rows, cells(b.Group, b.Machines, b.Size, b.Size+b.Machines, money(b.HourlyCost)))
+		rows = append(rows, Cells(b.Group, b.Machines, b.Size, b.Size+b.Machines, money(b.HourlyCost)))
 	}
 	sentence := "Would buy " + Count(machines, "machine")
 	if cost > 0 && slices.ContainsFunc(purchases, func(b forecast.Purchase) bool { return b.HourlyCost == 0 }) {

@@ -26,10 +26,10 @@ func Span(seconds int64) string {
 // Replay adds the sizing's score beside those of fixed sizes.
 func (p *Page) Replay(played pipeline.Replayed, target float64) {
 	row := func(name string, s pipeline.ReplayScore) []Cell {
-		return cells(name, decimal(s.Size, 1), Percent(s.HitRate), s.Hits, s.Waits, decimal(s.WaitHours, 1), decimal(s.IdleHours, 1))
+		return Cells(name, decimal(s.Size, 1), Percent(s.HitRate), s.Hits, s.Waits, decimal(s.WaitHours, 1), decimal(s.IdleHours, 1))
 	}
 	sized, best := played.Sized, played.BestFixed
-	rows := [][]Cell{cells("SIZING", "MEAN SIZE", "HIT RATE", "HITS", "WAITS", "WAIT HOURS", "IDLE HOURS"), row("target "+Percent(target), sized)}
+	rows := [][]Cell{Cells("SIZING", "MEAN SIZE", "HIT RATE", "HITS", "WAITS", "WAIT HOURS", "IDLE HOURS"), row("target "+Percent(target), sized)}
 	for _, fixed := range played.Fixed {
 		name := "fixed"
 		if fixed.Size == best.Size {

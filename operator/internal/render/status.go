@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-operator/headroom/pipeline"
+	"github.com/headroom-operator/headroom/providers"
 )
 
 // Status adds a row per buffer, what the unavailable ones lack, and a row per node group.
@@ -18,21 +19,25 @@ func (p *Page) Status(report *pipeline.Report, withNamespace bool) {
 	if len(report.NodeGroups) == 0 {
 		return
 	}
-	rows := [][]Cell{cells("NODE GROUP", "SIZE", "MIN", "MAX", "ADDED", "COMING", "PRICE/H", "BACK-OFF", "PROBLEM")}
+	rows := [][]Cell{Cells("NODE GROUP", "SIZE", "MIN", "MAX", "ADDED", "COMING", "PRICE/H", "BACK-OFF", "PROBLEM")}
 	for _, g := range report.NodeGroups {
 		backoff := none
 		if !g.BackoffUntil.IsZero() {
 			backoff = "until " + g.BackoffUntil.UTC().Format(time.TimeOnly+"Z")
 		}
-		problem := Cell{cmp.Or(g.Broken, g.Failure, g.Locked, g.OverBudget), Red}
-		if problem.Text == "" {
-			problem = Cell{Text: none}
-		}
-		rows = append(rows, append(cells(g.ID, g.Size, g.Min, g.Max, g.Added, g.Incoming, money(g.HourlyPrice), backoff), problem))
+		rows = append(rows, append(Cells(g.ID, g.Size, g.Min, g.Max, g.Added, g.Incoming, money(g.HourlyPrice), backoff), problem(g, g.OverBudget)))
 	}
 	p.gap()
 	p.Table("", rows)
 	p.Bill("Headroom has added", report.Bill)
+}
+
+// problem names what keeps a group from being bought or, failing that, a lesser matter.
+func problem(g providers.NodeGroup, lesser string) Cell {
+	if text := cmp.Or(g.Broken, g.Failure, g.Locked, lesser); text != "" {
+		return Cell{text, Red}
+	}
+	return Cell{Text: none}
 }
 
 func (p *Page) buffers(buffers []pipeline.BufferReport, withNamespace bool) {
@@ -40,7 +45,7 @@ func (p *Page) buffers(buffers []pipeline.BufferReport, withNamespace bool) {
 		p.Linef("No buffers found.")
 		return
 	}
-	rows := [][]Cell{cells("NAMESPACE", "NAME", "ROOM", "READY", "REASON", "CPU", "MEMORY", "GPU", "COST/H")}
+	rows := [][]Cell{Cells("NAMESPACE", "NAME", "ROOM", "READY", "REASON", "CPU", "MEMORY", "GPU", "COST/H")}
 	var short [][]Cell
 	var cost float64
 	for _, b := range buffers {
@@ -49,13 +54,13 @@ func (p *Page) buffers(buffers []pipeline.BufferReport, withNamespace bool) {
 		if b.Ready != nil {
 			room = Cell{bar(*b.Ready, b.Wanted), colour}
 		}
-		rows = append(rows, slices.Concat(cells(b.Namespace, b.Name), []Cell{room, {Text: fraction(b.Standing)}, {cmp.Or(b.Reason, "NoStatus"), colour}},
-			cells(amount(b.Held, corev1.ResourceCPU), amount(b.Held, corev1.ResourceMemory), gpus(b.Held), money(b.HourlyCost))))
+		rows = append(rows, slices.Concat(Cells(b.Namespace, b.Name), []Cell{room, {Text: fraction(b.Standing)}, {cmp.Or(b.Reason, "NoStatus"), colour}},
+			Cells(amount(b.Held, corev1.ResourceCPU), amount(b.Held, corev1.ResourceMemory), gpus(b.Held), money(b.HourlyCost))))
 		if cost += b.HourlyCost; withNamespace {
 			name = b.Namespace + "/" + name
 		}
 		if b.Available != metav1.ConditionTrue && b.Message != "" {
-			short = append(short, cells(name+":", b.Message))
+			short = append(short, Cells(name+":", b.Message))
 		}
 	}
 	if !withNamespace {

@@ -83,8 +83,8 @@ type Cell struct {
 	Colour Colour
 }
 
-// cells returns a cell without colour for each value.
-func cells(values ...any) []Cell {
+// Cells returns a cell without colour for each value.
+func Cells(values ...any) []Cell {
 	row := make([]Cell, len(values))
 	for i, value := range values {
 		row[i].Text = fmt.Sprint(value)

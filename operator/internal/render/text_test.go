@@ -13,7 +13,7 @@ func TestSafeLeavesOnlyText(t *testing.T) {
 
 func TestColourTakesNoWidth(t *testing.T) {
 	p := &Page{coloured: true}
-	p.Table("", [][]Cell{{{"a", Red}, {Text: "x"}}, cells("██", "y")})
+	p.Table("", [][]Cell{{{"a", Red}, {Text: "x"}}, Cells("██", "y")})
 	if got, want := p.String(), "\x1b[31ma\x1b[0m    x\n██   y\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -99,8 +99,8 @@ func spoken(d time.Duration) string {
 }
 
 // cells are the figures in the order of the tables' columns.
-func (f Figures) cells() []string {
-	return []string{count(f.Pods), count(f.Served), percent(f.HitRate), waiting(f.WaitSavedSeconds), hours(f.IdleHours), money(f.Cost)}
+func (f Figures) cells() []render.Cell {
+	return render.Cells(count(f.Pods), count(f.Served), percent(f.HitRate), waiting(f.WaitSavedSeconds), hours(f.IdleHours), money(f.Cost))
 }
 
 func (b Buffer) historyCell() string {

@@ -2,12 +2,11 @@ package usage
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/headroom-operator/headroom/operator/internal/render"
 )
 
-var figureHeadings = cells("PODS", "SERVED", "HIT RATE", "WAIT SAVED", "IDLE HOURS", "COST")
+var figureHeadings = render.Cells("PODS", "SERVED", "HIT RATE", "WAIT SAVED", "IDLE HOURS", "COST")
 
 // Draw writes the report for a terminal.
 func (r *Report) Draw(p *render.Page) {
@@ -26,7 +25,7 @@ func (r *Report) Draw(p *render.Page) {
 	var findings [][]render.Cell
 	for _, b := range r.Buffers {
 		if finding := b.finding(); finding != "" {
-			findings = append(findings, cells(r.nameOf(b)+":", finding))
+			findings = append(findings, render.Cells(r.nameOf(b)+":", finding))
 		}
 	}
 	if len(findings) > 0 {
@@ -37,7 +36,7 @@ func (r *Report) Draw(p *render.Page) {
 }
 
 func (r *Report) bufferRows() [][]render.Cell {
-	rows := [][]render.Cell{slices.Concat(cells("NAMESPACE", "NAME", "HISTORY"), figureHeadings, cells("TARGET"))}
+	rows := [][]render.Cell{slices.Concat(render.Cells("NAMESPACE", "NAME", "HISTORY"), figureHeadings, render.Cells("TARGET"))}
 	for _, b := range r.Buffers {
 		goal := render.Cell{Text: b.targetCell()}
 		if b.missedTarget() {
@@ -45,7 +44,7 @@ func (r *Report) bufferRows() [][]render.Cell {
 		} else if b.TargetMet != nil {
 			goal.Colour = render.Green
 		}
-		rows = append(rows, slices.Concat(cells(b.Namespace, b.Name, b.historyCell()), cells(b.cells()...), []render.Cell{goal}))
+		rows = append(rows, slices.Concat(render.Cells(b.Namespace, b.Name, b.historyCell()), b.cells(), []render.Cell{goal}))
 	}
 	if r.Namespace != "" {
 		for i := range rows {
@@ -56,9 +55,9 @@ func (r *Report) bufferRows() [][]render.Cell {
 }
 
 func (r *Report) namespaceRows() [][]render.Cell {
-	rows := [][]render.Cell{slices.Concat(cells("NAMESPACE", "BUFFERS", "UNUSED"), figureHeadings)}
+	rows := [][]render.Cell{slices.Concat(render.Cells("NAMESPACE", "BUFFERS", "UNUSED"), figureHeadings)}
 	add := func(name string, s Sum) {
-		rows = append(rows, slices.Concat(cells(name, strconv.Itoa(s.Buffers), strconv.Itoa(s.Unused)), cells(s.cells()...)))
+		rows = append(rows, slices.Concat(render.Cells(name, s.Buffers, s.Unused), s.cells()))
 	}
 	for _, n := range r.Namespaces {
 		add(n.Name, n.Sum)
@@ -67,12 +66,4 @@ func (r *Report) namespaceRows() [][]render.Cell {
 		add("TOTAL", r.Total)
 	}
 	return rows
-}
-
-func cells(texts ...string) []render.Cell {
-	row := make([]render.Cell, len(texts))
-	for i, text := range texts {
-		row[i].Text = text
-	}
-	return row
 }

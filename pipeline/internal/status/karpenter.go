@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/headroom-operator/headroom/crds"
@@ -80,18 +79,12 @@ func aboutKarpenter(buffer *crds.CapacityBuffer) string {
 }
 
 func (s *Stage) probe(ctx context.Context, w *written, buffer *crds.CapacityBuffer, placed *result.Placed) error {
-	now, status := s.Clock.Now(), *buffer.Status.DeepCopy()
-	for _, c := range []metav1.Condition{
-		condition(crds.ConditionAvailable, metav1.ConditionUnknown, crds.ReasonStatusContested, aboutKarpenter(buffer)),
-		ReadyForProvisioning(placed, nil),
-	} {
-		if was := meta.FindStatusCondition(status.Conditions, c.Type); was != nil && c.Type == crds.ConditionReadyForProvisioning {
-			c.Status = was.Status // Karpenter goes by it.
-		}
-		c.ObservedGeneration, c.LastTransitionTime = buffer.Generation, metav1.NewTime(now)
-		meta.SetStatusCondition(&status.Conditions, c)
+	now, ready := s.Clock.Now(), ReadyForProvisioning(placed, nil)
+	if was := meta.FindStatusCondition(buffer.Status.Conditions, ready.Type); was != nil {
+		ready.Status = was.Status // Karpenter goes by it.
 	}
-	status.ReadyReplicas = nil
+	status := steppedBack(buffer, aboutKarpenter(buffer), now)
+	setConditions(&status, buffer.Generation, now, ready)
 	stored, err := s.update(ctx, buffer, status)
 	if stored != nil {
 		w.yielding.probed, w.yielding.generation, w.version = now, buffer.Generation, stored.ResourceVersion

@@ -34,11 +34,15 @@ func render(live crds.CapacityBufferStatus, p *result.Placed, template *corev1.P
 	} else if !fedInjector(&live) {
 		meta.RemoveStatusCondition(&status.Conditions, crds.ConditionProvisioning) // Ours, from another strategy.
 	}
+	setConditions(&status, p.Buffer.Generation, now, conditions...)
+	return status
+}
+
+func setConditions(status *crds.CapacityBufferStatus, generation int64, now time.Time, conditions ...metav1.Condition) {
 	for _, c := range conditions {
-		c.ObservedGeneration, c.LastTransitionTime = p.Buffer.Generation, metav1.NewTime(now)
+		c.ObservedGeneration, c.LastTransitionTime = generation, metav1.NewTime(now)
 		meta.SetStatusCondition(&status.Conditions, c)
 	}
-	return status
 }
 
 func fedInjector(status *crds.CapacityBufferStatus) bool {

@@ -67,17 +67,20 @@ func (s *Stage) markUnknown(ctx context.Context, w *written, buffer *crds.Capaci
 	if w.markedUnknown {
 		return nil
 	}
-	status := *buffer.Status.DeepCopy()
-	unknown := condition(crds.ConditionAvailable, metav1.ConditionUnknown, crds.ReasonStatusContested,
-		"another controller keeps changing this status, so Headroom has stepped back: see the buffer's events")
-	unknown.ObservedGeneration, unknown.LastTransitionTime = buffer.Generation, metav1.NewTime(s.Clock.Now())
-	meta.SetStatusCondition(&status.Conditions, unknown)
-	status.ReadyReplicas = nil
+	status := steppedBack(buffer, "another controller keeps changing this status, so Headroom has stepped back: see the buffer's events", s.Clock.Now())
 	stored, err := s.update(ctx, buffer, status)
 	if stored != nil {
 		w.markedUnknown, w.version = true, stored.ResourceVersion
 	}
 	return err
+}
+
+// steppedBack returns the buffer's status with nothing promised.
+func steppedBack(buffer *crds.CapacityBuffer, why string, now time.Time) crds.CapacityBufferStatus {
+	status := *buffer.Status.DeepCopy()
+	setConditions(&status, buffer.Generation, now, condition(crds.ConditionAvailable, metav1.ConditionUnknown, crds.ReasonStatusContested, why))
+	status.ReadyReplicas = nil
+	return status
 }
 
 // overwritten ignores what Cluster Autoscaler's injector does in the ordinary way:

@@ -60,8 +60,7 @@ func (s *Stage) withAvailable(buffer *crds.CapacityBuffer, available metav1.Cond
 	if was := meta.FindStatusCondition(status.Conditions, crds.ConditionAvailable); was != nil {
 		available.ObservedGeneration = was.ObservedGeneration
 	}
-	available.LastTransitionTime = metav1.NewTime(s.Clock.Now())
-	meta.SetStatusCondition(&status.Conditions, available)
+	setConditions(&status, available.ObservedGeneration, s.Clock.Now(), available)
 	return status
 }
 
