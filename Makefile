@@ -69,9 +69,9 @@ sizing: ## Score automatic sizing on generated demand, and on each *.csv.gz in t
 	TRACES='$(abspath $(TRACES))' $(GO) test -run '^$$' -bench . -benchtime=1x ./pipeline/internal/replay
 
 .PHONY: bench
-bench: build tools ## Measure speed and memory, beside Karpenter, and Cluster Autoscaler if CA_BIN is set; ONLY=REGEXP picks scenes
+bench: build tools ## Measure speed and memory beside a release, Karpenter, and Cluster Autoscaler if CA_BIN is set; ONLY=REGEXP picks scenes, ARGS adds flags
 	go -C e2e build -o ../bin/bench ./cmd/bench
-	@exec bin/bench -only '$(ONLY)' $(if $(CHART),-chart '$(CHART)')
+	@exec bin/bench -only '$(ONLY)' $(if $(CHART),-chart '$(CHART)') $(ARGS)
 
 .PHONY: test-soak soak
 test-soak: build tools ## Run a short storm of faults

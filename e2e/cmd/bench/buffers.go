@@ -17,6 +17,11 @@ import (
 // wholeNode is a request of which a node takes one.
 const wholeNode = "cpu=7,memory=1Gi"
 
+var (
+	deleteNow   = *metav1.NewDeleteOptions(0)
+	everyObject = metav1.ListOptions{}
+)
+
 func (w *world) addTemplate(ctx context.Context, namespace, name string, spec corev1.PodSpec) error {
 	_, err := w.kube.CoreV1().PodTemplates(namespace).Create(ctx, &corev1.PodTemplate{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
@@ -25,57 +30,59 @@ func (w *world) addTemplate(ctx context.Context, namespace, name string, spec co
 	return err
 }
 
-// spareSpec is a pod of the ith service. With rules, it is by turns spread over zones or kept one to a host.
-func (w *world) spareSpec(i int, requests string) corev1.PodSpec {
-	spec, own := podSpec(busyPool(i), requests), metav1.SetAsLabelSelector(map[string]string{"app": serviceName(i)})
-	switch {
-	case !w.withRules:
-	case i%2 == 0:
-		spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{
-			{TopologyKey: corev1.LabelTopologyZone, MaxSkew: 1, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: own},
-		}
-	default:
-		spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: corev1.LabelHostname, LabelSelector: own}},
-		}}
+func bufferOf(name, template string, replicas int32) *crds.CapacityBuffer {
+	return &crds.CapacityBuffer{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       crds.CapacityBufferSpec{PodTemplateRef: &crds.LocalObjectRef{Name: template}, Replicas: &replicas},
 	}
-	return spec
 }
 
 func (w *world) addBuffer(ctx context.Context, namespace, name, template string, replicas int32) error {
-	_, err := w.Buffers(namespace).Create(ctx, &crds.CapacityBuffer{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       crds.CapacityBufferSpec{PodTemplateRef: &crds.LocalObjectRef{Name: template}, Replicas: &replicas},
-	}, metav1.CreateOptions{})
+	_, err := w.Buffers(namespace).Create(ctx, bufferOf(name, template, replicas), metav1.CreateOptions{})
 	return err
 }
 
-// reset leaves the world with count buffers that have room and no status. One is
+// bufferSpace counts the teams' namespaces, and then that of the probes.
+func bufferSpace(i int) string {
+	if i == namespaces {
+		return probeSpace
+	}
+	return namespace(i)
+}
+
+// reset leaves the world with buffers that have room and no status. One is
 // the taken pool's; the others each have a shape of their own.
-func (w *world) reset(ctx context.Context, count int, replicas int32, requests string) error {
+func (w *world) reset(ctx context.Context, buffers stock) error {
 	if err := each(ctx, namespaces+1, func(ctx context.Context, i int) error {
-		space := namespace(i)
-		if i == namespaces {
-			space = probeSpace
-		}
+		space := bufferSpace(i)
 		return errors.Join(
-			w.Buffers(space).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}),
-			w.kube.CoreV1().PodTemplates(space).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
+			w.Buffers(space).DeleteCollection(ctx, deleteNow, everyObject),
+			w.kube.CoreV1().PodTemplates(space).DeleteCollection(ctx, deleteNow, everyObject))
 	}); err != nil {
 		return err
 	}
 	if err := errors.Join(
-		w.kube.CoreV1().Pods(probeSpace).DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}),
+		w.kube.CoreV1().Pods(probeSpace).DeleteCollection(ctx, deleteNow, everyObject),
 		w.resetGroups(ctx),
 		w.addTemplate(ctx, probeSpace, emptyPool, podSpec(emptyPool, wholeNode)),
 		w.addTemplate(ctx, probeSpace, takenPool, podSpec(takenPool, wholeNode)),
-		w.addBuffer(ctx, probeSpace, takenPool, takenPool, int32(w.takeable())),
+		w.addBuffer(ctx, probeSpace, takenPool, takenPool, int32(w.taken)),
 	); err != nil {
 		return err
 	}
-	return each(ctx, count-1, func(ctx context.Context, i int) error {
+	return each(ctx, buffers.count-1, func(ctx context.Context, i int) error {
 		name := serviceName(i)
-		return errors.Join(w.addTemplate(ctx, namespace(i), name, w.spareSpec(i, requests)), w.addBuffer(ctx, namespace(i), name, name, replicas))
+		spec, buffer := podSpec(busyPool(i), buffers.requests), bufferOf(name, name, buffers.replicas)
+		for _, f := range w.variant.features {
+			if f.edit != nil {
+				f.edit(i, &spec, buffer)
+			}
+		}
+		if err := w.addTemplate(ctx, namespace(i), name, spec); err != nil {
+			return err
+		}
+		_, err := w.Buffers(namespace(i)).Create(ctx, buffer, metav1.CreateOptions{})
+		return err
 	})
 }
 
@@ -86,7 +93,7 @@ func (w *world) watchStatuses(ctx context.Context) (func(count int) (time.Time, 
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	watcher, err := w.Buffers("").Watch(ctx, metav1.ListOptions{ResourceVersion: list.ResourceVersion})
 	if err != nil {
 		cancel()

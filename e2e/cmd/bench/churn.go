@@ -3,79 +3,130 @@ package main
 import (
 	"context"
 	"errors"
-	"log"
+	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
-
-	"github.com/headroom-operator/headroom/e2e/lab"
-	"github.com/headroom-operator/headroom/e2e/process"
 )
 
-const changesPerSecond = 200
+const (
+	changesPerSecond = 200
+	// calmTrials are made before the churn begins, after one that is not counted.
+	calmTrials    = 15
+	churnReplicas = 3
+)
 
-// churn times refills while pods keep moving between nodes.
-func churn(ctx context.Context, w *world, r *report) error {
-	source, err := newPodSource(w)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	if err := w.reset(ctx, w.buffers, 3, "cpu=500m,memory=1Gi"); err != nil {
-		return err
-	}
-	var operator *lab.Operator
-	running, _, err := w.serve(ctx, contender{start: func(ctx context.Context, w *world) (_ *process.Process, err error) {
-		if operator, err = startHeadroom(ctx, w, "--kubeconfig="+source.kubeconfig, "--profiling"); err != nil {
-			return nil, err
+type churnLabel struct {
+	size
+	variant string
+}
+
+func (l churnLabel) String() string { return fmt.Sprintf("%s, %s", l.size, l.variant) }
+
+// churn times refills in each variant, first one at a time and then while pods keep moving between nodes.
+func churn(contenders func() []contender, names ...string) measure {
+	return func(ctx context.Context, w *world, r *report) error {
+		if len(*chosenVariants) > 0 {
+			names = *chosenVariants
 		}
-		return operator.Process, nil
-	}}, w.buffers)
-	if running != nil {
-		defer stop(running)
+		// The floor does not depend on the buffers, so it is measured once for all variants.
+		var calm, busy []time.Duration
+		r.fail(w.withFloor(ctx, func(ctx context.Context, source *podSource) (err error) {
+			if calm, err = w.reactions(ctx, takenPool, calmTrials, trialGap, source.takeRoom(1)); err == nil {
+				busy, err = w.refillsUnderChurn(ctx, source, *window/4)
+			}
+			return err
+		}))
+		for _, w.variant = range variants {
+			if !slices.Contains(names, w.variant.name) {
+				continue
+			}
+			label := churnLabel{w.size, w.variant.name}
+			if busy != nil {
+				r.add(label, oneEventRow, floorName, percentile(calm, 50))
+				addRefills(r, label, floorName, busy)
+			}
+			able := slices.DeleteFunc(contenders(), func(c contender) bool { return !w.variant.suits(c) })
+			w.measureEach(ctx, r, able, "under churn, "+label.variant, stock{w.buffers, churnReplicas, "cpu=500m,memory=1Gi"},
+				func(ctx context.Context, s *session) error { return s.churn(ctx, r, label) })
+		}
+		return nil
 	}
-	if err := errors.Join(err, pause(ctx, settleTime)); err != nil {
+}
+
+func (s *session) churn(ctx context.Context, r *report, label churnLabel) error {
+	if err := s.settle(ctx); err != nil {
 		return err
 	}
-	log.Printf("%s under churn", headroomName)
-	before, err := readUsage(running)
+	first, err := s.reactions(ctx, takenPool, 1, trialGap, s.source.takeRoom(0))
+	switch {
+	case err != nil:
+		return err
+	case !s.source.listed.Load():
+		return errors.New("it did not ask for a streamed list, so it has not seen the pods")
+	case first[0] == never:
+		// Later answers could not be told from the one that it still owes.
+		r.add(label, oneEventRow, s.name, percentile(first, 50))
+		return nil
+	}
+	if err := s.awaitRoom(ctx); err != nil {
+		return err
+	}
+	// One that polls answers all of these in a loop or two, just as it does under churn.
+	if !s.polls {
+		calm, err := s.reactions(ctx, takenPool, calmTrials, trialGap, s.source.takeRoom(1))
+		if err != nil {
+			return err
+		}
+		r.add(label, oneEventRow, s.name, percentile(calm, 50))
+	}
+	before, err := readUsage(s.process)
 	if err != nil {
 		return err
 	}
+	saveProfiles := s.profile(ctx, r.scene+"-"+label.variant, *window)
+	times, err := s.refillsUnderChurn(ctx, s.source, *window)
+	after, usageErr := readUsage(s.process)
+	if err := errors.Join(err, usageErr, saveProfiles()); err != nil {
+		return err
+	}
+	addRefills(r, label, s.name, times)
+	r.add(label, "200 pod changes a second: millicores", s.name, after.millicoresSince(before))
+	r.add(label, "200 pod changes a second: peak resident MiB", s.name, after.peakMiB)
+	return s.variant.check(ctx, s)
+}
+
+func addRefills(r *report, label churnLabel, name string, times []time.Duration) {
+	r.add(label, "200 pod changes a second: refill median, ms", name, percentile(times, 50))
+	r.add(label, "200 pod changes a second: refill p99, ms", name, percentile(times, 99))
+}
+
+// refillsUnderChurn spreads as many trials as -window has room for over the given time.
+func (w *world) refillsUnderChurn(ctx context.Context, source *podSource, length time.Duration) ([]time.Duration, error) {
 	moving, stopMoving := context.WithCancel(ctx)
 	var background errgroup.Group
 	background.Go(func() error { w.movePods(moving, source); return nil })
-	if *profile != "" {
-		background.Go(func() error { return saveProfile(ctx, operator, "profile", "?seconds=15") })
-		background.Go(func() error { return saveProfile(ctx, operator, "heap", "") })
+	for _, f := range w.variant.features {
+		if f.stir != nil {
+			background.Go(func() error { return f.stir(ctx, w, moving.Done()) })
+		}
 	}
-	times, err := w.reactions(ctx, takenPool, w.takeable(), *window/time.Duration(w.takeable()), func(ctx context.Context, trial int) error {
-		pod := w.taker(trial)
-		pod.UID = uid("taker", trial)
-		return source.send(ctx, watch.Added, pod)
-	})
-	after, usageErr := readUsage(running)
+	trials := min(int(*window/trialGap), w.taken-calmTrials-1)
+	times, err := w.reactions(ctx, takenPool, trials, length/time.Duration(trials), source.takeRoom(calmTrials+1))
 	stopMoving()
-	if err := errors.Join(err, usageErr, background.Wait()); err != nil {
-		return err
-	}
-	r.add(w.size, "200 pod changes a second: refill median, ms", headroomName, percentile(times, 50))
-	r.add(w.size, "200 pod changes a second: refill p99, ms", headroomName, percentile(times, 99))
-	r.add(w.size, "200 pod changes a second: millicores", headroomName, after.millicoresSince(before))
-	r.add(w.size, "200 pod changes a second: peak resident MiB", headroomName, after.peakMiB)
-	return nil
+	return times, errors.Join(err, background.Wait())
 }
 
 // movePods deletes a pod and adds its successor on another node of its pool, over and over.
 func (w *world) movePods(ctx context.Context, source *podSource) {
 	random, ticker := rand.New(rand.NewPCG(3, 4)), time.NewTicker(2*time.Second/changesPerSecond)
 	defer ticker.Stop()
+	order := slices.DeleteFunc(random.Perm(w.pods), func(i int) bool { return i%w.busyNodes() >= w.fullNodes() })
 	began := time.Now()
-	order := random.Perm(w.pods)
 	for moved := 0; moved < len(order); {
 		select {
 		case <-ctx.Done():
@@ -87,19 +138,10 @@ func (w *world) movePods(ctx context.Context, source *podSource) {
 			i := order[moved]
 			from := i % w.busyNodes()
 			old := w.workloadPod(i, from)
-			next := w.workloadPod(i, from%busyPools+busyPools*random.IntN(w.busyNodes()/busyPools))
-			old.UID, next.UID, next.Name = uid("pod", i), uid("moved", i), next.Name+"-moved"
-			if source.send(ctx, watch.Deleted, old) != nil || source.send(ctx, watch.Added, next) != nil {
-				return
-			}
+			next := w.workloadPod(i, from%busyPools+busyPools*random.IntN(w.fullNodes()/busyPools))
+			old.UID, next.UID, next.Name, next.CreationTimestamp = uid("pod", i), uid("moved", i), next.Name+"-moved", metav1.Now()
+			source.send(watch.Deleted, old)
+			source.send(watch.Added, next)
 		}
 	}
-}
-
-func saveProfile(ctx context.Context, operator *lab.Operator, kind, query string) error {
-	content, err := lab.Get(ctx, operator.URL+"/debug/pprof/"+kind+query)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(*profile, kind+".pprof"), []byte(content), 0o644)
 }

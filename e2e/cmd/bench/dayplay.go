@@ -29,6 +29,9 @@ func playDay(ctx context.Context, r *report) error {
 	r.add(d, ofLeastRow, floorName, 100)
 	r.add(d, atRestRow, floorName, float64(d.leastMachines(dayLength)))
 	for _, c := range contenders() {
+		if c.startForDay == nil {
+			continue
+		}
 		log.Printf("%s: %s", d, c.name)
 		l, err := lab.Start(ctx, lab.Full())
 		if err != nil {

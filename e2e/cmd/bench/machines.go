@@ -54,9 +54,13 @@ func (w *world) addMachines(ctx context.Context) error {
 		spec := func() fields {
 			return fields{"replicas": int64(replicas), "selector": fields{"matchLabels": fields{"cluster.x-k8s.io/deployment-name": pool}}}
 		}
+		most := "1000"
+		if pool == emptyPool {
+			most = fmt.Sprint(2 * jobPods)
+		}
 		deployment, err := w.createCAPI(ctx, "MachineDeployment", pool, nil, map[string]string{
 			"cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size": "0",
-			"cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size": "1000",
+			"cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size": most,
 			capacity + "cpu": "8", capacity + "memory": "32Gi", capacity + "labels": poolLabel + "=" + pool,
 		}, spec())
 		if err != nil {
@@ -66,12 +70,10 @@ func (w *world) addMachines(ctx context.Context) error {
 			return err
 		}
 	}
+	w.created = make([]int64, w.nodes)
 	return each(ctx, w.nodes, func(ctx context.Context, i int) error {
 		pool := w.poolOf(i)
-		labels := map[string]string{poolLabel: pool}
-		if w.withRules {
-			labels[corev1.LabelTopologyZone] = fmt.Sprint("zone-", i/busyPools%3)
-		}
+		labels := map[string]string{poolLabel: pool, corev1.LabelTopologyZone: fmt.Sprint("zone-", i/busyPools%3)}
 		node := sim.Machine{Capacity: lab.Resources("cpu=8,memory=32Gi"), Labels: labels}.Node(nodeName(i))
 		if _, err := w.kube.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); err != nil {
 			return err
@@ -80,25 +82,41 @@ func (w *world) addMachines(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		w.created[i] = machine.GetCreationTimestamp().Unix()
 		machine.Object["status"] = fields{"phase": "Running", "nodeRef": fields{"name": node.Name}}
 		_, err = w.capi("Machine").UpdateStatus(ctx, machine, metav1.UpdateOptions{})
 		return err
 	})
 }
 
-// resetGroups undoes a contender's purchases.
+// resetGroups undoes a contender's purchases, and what it has learnt.
 func (w *world) resetGroups(ctx context.Context) error {
 	for pool, replicas := range w.poolSizes() {
-		patch, err := json.Marshal(fields{
-			"metadata": fields{"annotations": fields{crds.AnnotationAdded: nil, crds.AnnotationState: nil}},
-			"spec":     fields{"replicas": replicas},
-		})
-		if err != nil {
-			return err
-		}
-		if _, err := w.capi("MachineDeployment").Patch(ctx, pool, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+		if err := w.patchGroup(ctx, pool, fields{
+			"metadata": fields{"annotations": fields{
+				crds.AnnotationAdded: nil, crds.AnnotationState: nil, crds.AnnotationObservedNode: nil, crds.AnnotationConsolidate: nil,
+			}},
+			"spec": fields{"replicas": replicas},
+		}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (w *world) patchGroup(ctx context.Context, pool string, change fields) error {
+	patch, err := json.Marshal(change)
+	if err != nil {
+		return err
+	}
+	_, err = w.capi("MachineDeployment").Patch(ctx, pool, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
+}
+
+func (w *world) replicas(ctx context.Context, pool string) (int, error) {
+	group, err := w.capi("MachineDeployment").Get(ctx, pool, metav1.GetOptions{})
+	if err != nil {
+		return 0, err
+	}
+	return sim.ReplicasOf(group), nil
 }

@@ -1,16 +1,19 @@
-// Command bench measures Headroom on the lab. In the same run it measures Karpenter's
-// own buffers, and Cluster Autoscaler if CA_BIN is set. It prints a Markdown table.
+// Command bench measures Headroom on the lab. In the same run it measures an earlier release, the floor,
+// Karpenter's own buffers, and Cluster Autoscaler if CA_BIN is set. It prints a Markdown table.
 // docs/performance.md has the method.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -24,18 +27,39 @@ type scene struct {
 var (
 	only    = flag.String("only", "", "run only the scenes whose names match")
 	chart   = flag.String("chart", "", "write the reaction times to this SVG file")
-	window  = flag.Duration("window", time.Minute, "how long to watch a cluster at rest or under churn")
+	window  = flag.Duration("window", 20*time.Second, "how long to watch a cluster under churn")
+	atRest  = flag.Duration("rest", 10*time.Second, "how long to watch a cluster at rest")
 	seed    = flag.Uint64("seed", 1, "which day of bursts to play")
-	profile = flag.String("profile", "", "write the operator's CPU and heap profiles under churn to this directory")
+	profile = flag.String("profile", "", "write Headroom's CPU and heap profiles to this directory")
+
+	chosenContenders = listFlag("contenders", "measure only these", "floor", "release", "headroom", "autoscaler")
+	chosenVariants   = listFlag("variants", "under churn, play these in place of the scene's own", variantNames()...)
 )
+
+// listFlag defines a flag that takes some of the names, with commas between them.
+func listFlag(name, usage string, names ...string) *[]string {
+	var chosen []string
+	all := strings.Join(names, ", ")
+	flag.Func(name, usage+": "+all, func(value string) error {
+		for item := range strings.SplitSeq(value, ",") {
+			if item = strings.ToLower(strings.TrimSpace(item)); !slices.Contains(names, item) {
+				return fmt.Errorf("%q is not one of %s", item, all)
+			}
+			chosen = append(chosen, item)
+		}
+		return nil
+	})
+	return &chosen
+}
 
 func scenes() []scene {
 	return []scene{
-		{"small", inWorld(size{nodes: 100, pods: 3_000, buffers: 10}, reactAndRest, manyBuffers, hugeBuffer)},
-		{"large", inWorld(size{nodes: 1_000, pods: 30_000, buffers: 100}, reactAndRest)},
-		{"churn-small", inWorld(size{nodes: 500, pods: 15_000, buffers: 100, syntheticPods: true}, churn)},
-		{"churn-large", inWorld(size{nodes: 5_000, pods: 150_000, buffers: 1_000, syntheticPods: true}, churn)},
-		{"churn-rules", inWorld(size{nodes: 5_000, pods: 150_000, buffers: 1_000, syntheticPods: true, withRules: true}, churn)},
+		{"small", inWorld(size{nodes: 100, taken: 15, pods: 3_000, buffers: 10}, reactAndRest, manyBuffers, hugeBuffer)},
+		{"large", inWorld(size{nodes: 1_000, taken: 40, pods: 30_000, buffers: 100}, reactAndRest)},
+		{"churn-small", inWorld(size{nodes: 500, taken: 116, pods: 15_000, buffers: 100, syntheticPods: true}, churn(headrooms, "plain", "mixed"))},
+		{"churn-large", inWorld(size{nodes: 5_000, taken: 200, pods: 150_000, buffers: 1_000, syntheticPods: true}, churn(contenders, "plain", "spread", "mixed"))},
+		{"inputs", inWorld(size{nodes: 100, taken: 15, pods: 3_000, buffers: 10, syntheticPods: true}, indexedJob, largeTemplate)},
+		{"plan", worstPlan},
 		{"day", playDay},
 		{"karpenter", playKarpenter},
 	}
@@ -57,34 +81,47 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("-only: %w", err)
 	}
+	if *window < trialGap || *atRest <= 0 {
+		return fmt.Errorf("-window must be at least %s, and -rest above 0", trialGap)
+	}
+	if err := findRelease(ctx); err != nil {
+		return err
+	}
+	// A run is long, so a failure costs only its own figures.
 	r := &report{}
-	defer r.print(os.Stdout)
 	for _, s := range scenes() {
-		if chosen.MatchString(s.name) {
-			if err := s.play(ctx, r); err != nil {
-				return fmt.Errorf("scene %s: %w", s.name, err)
-			}
+		if chosen.MatchString(s.name) && ctx.Err() == nil {
+			began := time.Now()
+			r.scene = s.name
+			r.fail(s.play(ctx, r))
+			log.Printf("the scene %s took %s", s.name, time.Since(began).Round(time.Second))
 		}
 	}
-	if *chart == "" {
-		return nil
+	r.addGrowth()
+	r.print(os.Stdout)
+	if err := errors.Join(append(r.failures, ctx.Err())...); err != nil || *chart == "" {
+		return err
 	}
 	return os.WriteFile(*chart, r.chart(), 0o644)
 }
 
+type measure func(context.Context, *world, *report) error
+
 // inWorld makes the measurements one after another, on one world of that size.
-func inWorld(s size, measures ...func(context.Context, *world, *report) error) func(context.Context, *report) error {
+func inWorld(s size, measures ...measure) func(context.Context, *report) error {
 	return func(ctx context.Context, r *report) error {
 		log.Printf("building %s", s)
 		w, err := newWorld(ctx, s)
 		if err != nil {
 			return err
 		}
+		failures := len(r.failures)
 		for _, measure := range measures {
-			if err := measure(ctx, w, r); err != nil {
-				w.Stop()
-				return fmt.Errorf("%w (the logs are in %s)", err, w.Dir)
-			}
+			r.fail(measure(ctx, w, r))
+		}
+		if len(r.failures) > failures {
+			w.Stop()
+			return fmt.Errorf("the logs are in %s", w.Dir)
 		}
 		w.Close()
 		return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,54 +12,92 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-operator/headroom/e2e/lab/sim"
-	"github.com/headroom-operator/headroom/e2e/process"
 )
 
 const (
-	// settleTime lets a contender finish its start before it is measured at rest.
-	settleTime = 20 * time.Second
 	// trialGap is the mean time between trials. It is random, so that a loop's phase favours nobody.
-	trialGap = 750 * time.Millisecond
+	trialGap = 200 * time.Millisecond
+	// patience is how long answers are waited for after the last trial. A trial without one has taken never.
+	patience               = 30 * time.Second
+	never    time.Duration = math.MaxInt64
 )
 
-// reactions times n causes, each from just before it is sent until a watch shows the pool's replicas raised.
-func (w *world) reactions(ctx context.Context, pool string, n int, gap time.Duration, cause func(context.Context, int) error) ([]time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+// A cause is a change that calls for one more machine.
+type cause func(ctx context.Context, trial int) error
+
+// reactions times n causes, each from just before it is sent until a watch shows the pool's replicas raised for it.
+// The causes do not wait for answers, so a slow contender gets the same load as a quick one, and a stall is not missed.
+func (w *world) reactions(ctx context.Context, pool string, n int, gap time.Duration, send cause) ([]time.Duration, error) {
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	watcher, err := w.capi("MachineDeployment").Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + pool})
+	answers, err := w.watchRaises(ctx, pool, n)
 	if err != nil {
 		return nil, err
 	}
-	defer watcher.Stop()
-	var times []time.Duration
-	random, size := rand.New(rand.NewPCG(1, 2)), w.poolSizes()[pool]
+	began := make([]time.Time, n)
+	random, next := rand.New(rand.NewPCG(1, 2)), time.Now()
 	for trial := range n {
-		if err := pause(ctx, gap/3+time.Duration(random.Int64N(int64(4*gap/3)))); err != nil {
+		next = next.Add(gap/3 + time.Duration(random.Int64N(int64(4*gap/3))))
+		if err := pause(ctx, time.Until(next)); err != nil {
 			return nil, err
 		}
-		began := time.Now()
-		if err := cause(ctx, trial); err != nil {
+		began[trial] = time.Now()
+		if err := send(ctx, trial); err != nil {
 			return nil, err
 		}
-		for before := size; size <= before; {
-			event, open := <-watcher.ResultChan()
-			group, ok := event.Object.(*unstructured.Unstructured)
-			if !open || !ok {
-				return nil, fmt.Errorf("trial %d: the pool %s was not scaled", trial, pool)
+	}
+	times, deadline := slices.Repeat([]time.Duration{never}, n), time.After(patience)
+	for trial := range n {
+		select {
+		case <-deadline:
+			return times, nil
+		case at, open := <-answers:
+			if !open {
+				return nil, errors.Join(fmt.Errorf("the watch of the pool %s has ended", pool), ctx.Err())
 			}
-			size = max(size, sim.ReplicasOf(group))
+			if times[trial] = at.Sub(began[trial]); times[trial] < 0 {
+				return nil, fmt.Errorf("trial %d: the pool %s was scaled before there was a cause", trial, pool)
+			}
 		}
-		times = append(times, time.Since(began))
 	}
 	return times, nil
 }
 
+// watchRaises delivers the times at which the pool gains its next n replicas.
+func (w *world) watchRaises(ctx context.Context, pool string, n int) (<-chan time.Time, error) {
+	watcher, err := w.capi("MachineDeployment").Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + pool})
+	if err != nil {
+		return nil, err
+	}
+	next := func() (int, bool) {
+		if group, ok := (<-watcher.ResultChan()).Object.(*unstructured.Unstructured); ok {
+			return sim.ReplicasOf(group), true
+		}
+		return 0, false
+	}
+	first, ok := next()
+	raises := make(chan time.Time, n)
+	go func() {
+		defer close(raises)
+		defer watcher.Stop()
+		for seen, size := 0, 0; ok && seen < n; {
+			for size, ok = next(); seen < min(size-first, n); seen++ {
+				raises <- time.Now()
+			}
+		}
+	}()
+	return raises, nil
+}
+
+// percentile is in milliseconds, and infinite for a trial that got no answer.
 func percentile(times []time.Duration, p float64) float64 {
-	sorted := slices.Sorted(slices.Values(times))
-	return sorted[int(math.Ceil(p/100*float64(len(sorted))))-1].Seconds() * 1000
+	at := slices.Sorted(slices.Values(times))[int(math.Ceil(p/100*float64(len(times))))-1]
+	if at == never {
+		return math.Inf(1)
+	}
+	return at.Seconds() * 1000
 }
 
 func (w *world) newBuffer(ctx context.Context, trial int) error {
@@ -79,71 +116,49 @@ func (w *world) takeRoom(ctx context.Context, trial int) error {
 	return err
 }
 
-// floor is the least that any controller could do: one create, its watch event, one patch.
-func (w *world) floor(ctx context.Context) ([]time.Duration, error) {
-	if err := w.reset(ctx, 1, 0, ""); err != nil {
-		return nil, err
-	}
-	watcher, err := w.Buffers(probeSpace).Watch(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, err
-	}
-	defer watcher.Stop()
-	<-watcher.ResultChan() // The taken pool's buffer.
-	return w.reactions(ctx, emptyPool, w.takeable(), trialGap, func(ctx context.Context, trial int) error {
-		created := make(chan error, 1)
-		go func() { created <- w.newBuffer(ctx, trial) }()
-		<-watcher.ResultChan()
-		_, err := w.capi("MachineDeployment").Patch(ctx, emptyPool, types.MergePatchType,
-			fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, trial+1), metav1.PatchOptions{})
-		return errors.Join(err, <-created)
-	})
-}
-
 func reactAndRest(ctx context.Context, w *world, r *report) error {
-	floor, err := w.floor(ctx)
-	if err != nil {
-		return err
-	}
-	r.add(w.size, newBufferRow, floorName, percentile(floor, 50))
-	for _, c := range contenders() {
-		log.Printf("%s at rest and reacting", c.name)
-		if err := w.reset(ctx, w.buffers, 5, "cpu=1,memory=1Gi"); err != nil {
-			return err
-		}
-		running, _, err := w.serve(ctx, c, w.buffers)
-		if err != nil {
-			return err
-		}
-		if err := w.rest(ctx, c, running, r); err != nil {
-			return err
-		}
+	react := func(ctx context.Context, name string) error {
 		for _, probe := range []struct {
 			row, pool string
-			cause     func(context.Context, int) error
+			cause     cause
 		}{{newBufferRow, emptyPool, w.newBuffer}, {takenRow, takenPool, w.takeRoom}} {
-			times, err := w.reactions(ctx, probe.pool, w.takeable(), trialGap, probe.cause)
+			times, err := w.reactions(ctx, probe.pool, w.taken, trialGap, probe.cause)
 			if err != nil {
 				return err
 			}
-			r.add(w.size, probe.row, c.name, percentile(times, 50))
+			r.add(w.size, probe.row, name, percentile(times, 50))
 		}
-		stop(running)
+		return nil
 	}
+	r.fail(w.withFloor(ctx, func(ctx context.Context, _ *podSource) error { return react(ctx, floorName) }))
+	w.measureEach(ctx, r, contenders(), "at rest and reacting", w.ordinaryBuffers(), func(ctx context.Context, s *session) error {
+		if err := s.rest(ctx, r); err != nil {
+			return err
+		}
+		saveProfiles := s.profile(ctx, r.scene, 2*time.Duration(w.taken)*trialGap)
+		return errors.Join(react(ctx, s.name), saveProfiles())
+	})
 	return nil
 }
 
-func (w *world) rest(ctx context.Context, c contender, running *process.Process, r *report) error {
-	if err := pause(ctx, settleTime); err != nil {
+func (s *session) rest(ctx context.Context, r *report) error {
+	if err := s.settle(ctx); err != nil {
 		return err
 	}
-	before, after, err := observe(ctx, running)
+	before, err := readUsage(s.process)
+	if err := errors.Join(err, pause(ctx, *atRest)); err != nil {
+		return err
+	}
+	after, err := readUsage(s.process)
 	if err != nil {
 		return err
 	}
-	requests, _, err := w.requests(before.at)
-	r.add(w.size, "At rest: millicores", c.name, after.millicoresSince(before))
-	r.add(w.size, "At rest: resident MiB", c.name, after.rssMiB)
-	r.add(w.size, "At rest: requests a minute, besides lease and watches", c.name, float64(requests)/window.Minutes())
-	return err
+	requests, _, err := s.requests(before.at)
+	if err != nil {
+		return err
+	}
+	r.add(s.size, "At rest: millicores", s.name, after.millicoresSince(before))
+	r.add(s.size, "At rest: resident MiB", s.name, after.rssMiB)
+	r.add(s.size, "At rest: requests a minute, besides lease and watches", s.name, float64(requests)/atRest.Minutes())
+	return nil
 }

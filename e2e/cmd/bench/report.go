@@ -13,11 +13,25 @@ import (
 const (
 	newBufferRow = "New buffer to scale write: median ms"
 	takenRow     = "A pod takes the room, to scale write: median ms"
+	oneEventRow  = "One event, without churn: refill median, ms"
 )
 
-var columns = []string{floorName, headroomName, autoscalerName, karpenterName}
+var columns = []string{floorName, releaseName, headroomName, autoscalerName, karpenterName}
 
-type report struct{ rows []*row }
+// ratios are printed after the figures, as one column divided by another.
+var ratios = [][2]string{{releaseName, floorName}, {headroomName, floorName}, {headroomName, releaseName}}
+
+type report struct {
+	rows []*row
+	// scene is the one that is being played.
+	scene    string
+	failures []error
+}
+
+// A title stands for the cluster in rows that have no size.
+type title string
+
+func (t title) String() string { return string(t) }
 
 type row struct {
 	cluster fmt.Stringer
@@ -34,9 +48,45 @@ func (r *report) add(cluster fmt.Stringer, measure, column string, value float64
 	r.rows[i].values[column] = value
 }
 
+// fail notes an error, if there is one, for the end of the run.
+func (r *report) fail(err error) {
+	if err != nil {
+		log.Printf("  FAILED: %v", err)
+		r.failures = append(r.failures, fmt.Errorf("scene %s: %w", r.scene, err))
+	}
+}
+
+// addGrowth divides the latency of one event in each variant by that in a cluster of a tenth of the size.
+func (r *report) addGrowth() {
+	for _, large := range r.rows {
+		for _, small := range r.rows {
+			l, _ := large.cluster.(churnLabel)
+			s, _ := small.cluster.(churnLabel)
+			if large.measure != oneEventRow || small.measure != oneEventRow || l.variant != s.variant || l.nodes != 10*s.nodes {
+				continue
+			}
+			for _, column := range columns {
+				if ratio, ok := divide(large.values[column], small.values[column]); ok {
+					r.add(large.cluster, fmt.Sprintf("One event: times as long as with %d nodes", s.nodes), column, ratio)
+				}
+			}
+		}
+	}
+}
+
+func divide(a, b float64) (float64, bool) {
+	return a / b, a > 0 && b > 0 && !math.IsInf(a+b, 0)
+}
+
 func figure(value float64) string {
+	if math.IsInf(value, 1) {
+		return fmt.Sprint("over ", patience.Milliseconds())
+	}
 	if value >= 100 || value == math.Trunc(value) {
 		return fmt.Sprintf("%.0f", value)
+	}
+	if value < 3 {
+		return fmt.Sprintf("%.2f", value)
 	}
 	return fmt.Sprintf("%.1f", value)
 }
@@ -45,7 +95,14 @@ func (r *report) print(out io.Writer) {
 	columns := slices.DeleteFunc(slices.Clone(columns), func(column string) bool {
 		return !slices.ContainsFunc(r.rows, func(row *row) bool { _, measured := row.values[column]; return measured })
 	})
-	fmt.Fprintf(out, "| Cluster | Measure | %s |\n|---|---|%s\n", strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
+	ratios := slices.DeleteFunc(slices.Clone(ratios), func(pair [2]string) bool {
+		return !slices.Contains(columns, pair[0]) || !slices.Contains(columns, pair[1])
+	})
+	heads := slices.Clone(columns)
+	for _, pair := range ratios {
+		heads = append(heads, pair[0]+" ÷ "+pair[1])
+	}
+	fmt.Fprintf(out, "| Cluster | Measure | %s |\n|---|---|%s\n", strings.Join(heads, " | "), strings.Repeat("---|", len(heads)))
 	for i, row := range r.rows {
 		cluster := row.cluster.String()
 		if i > 0 && r.rows[i-1].cluster == row.cluster {
@@ -58,6 +115,12 @@ func (r *report) print(out io.Writer) {
 			}
 			fmt.Fprint(out, " |")
 		}
+		for _, pair := range ratios {
+			if ratio, ok := divide(row.values[pair[0]], row.values[pair[1]]); ok {
+				fmt.Fprintf(out, " %.2f", ratio)
+			}
+			fmt.Fprint(out, " |")
+		}
 		fmt.Fprintln(out)
 	}
 }
@@ -65,7 +128,7 @@ func (r *report) print(out io.Writer) {
 // chart draws the reaction times as bars on a logarithmic scale, from 1 ms to 10 s.
 func (r *report) chart() []byte {
 	const left, decade, line = 140, 130, 20
-	colours := map[string]string{floorName: "#9aa0a6", headroomName: "#1a73e8", autoscalerName: "#e8710a"}
+	colours := map[string]string{floorName: "#9aa0a6", releaseName: "#8ab4f8", headroomName: "#1a73e8", autoscalerName: "#e8710a"}
 	var bars bytes.Buffer
 	y := 0
 	for _, row := range r.rows {
@@ -77,7 +140,7 @@ func (r *report) chart() []byte {
 		for _, column := range columns {
 			if value, ok := row.values[column]; ok {
 				y += line
-				width := max(decade*math.Log10(value), 1)
+				width := max(decade*math.Log10(min(value, 10_000)), 1)
 				fmt.Fprintf(&bars, `<text x="%d" y="%d" text-anchor="end">%s</text><rect x="%d" y="%d" width="%.0f" height="14" fill="%s"/><text x="%.0f" y="%d">%s</text>`+"\n",
 					left-8, y, column, left, y-12, width, colours[column], left+width+6, y, figure(value))
 			}

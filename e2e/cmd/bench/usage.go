@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strconv"
@@ -56,16 +55,4 @@ func (w *world) requests(since time.Time) (all, writes int, err error) {
 		}
 	}
 	return all, writes, err
-}
-
-// observe reads a process's usage at both ends of the window.
-func observe(ctx context.Context, running *process.Process) (before, after usage, err error) {
-	if before, err = readUsage(running); err != nil {
-		return before, after, err
-	}
-	if err = pause(ctx, *window); err != nil {
-		return before, after, err
-	}
-	after, err = readUsage(running)
-	return before, after, err
 }

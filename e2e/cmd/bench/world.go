@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -28,39 +30,43 @@ const (
 
 type size struct {
 	nodes, pods, buffers int
+	// taken is how many of the nodes are in the taken pool, which bounds the trials.
+	taken int
 	// syntheticPods serves the pods from the benchmark instead of storing them.
 	syntheticPods bool
-	// withRules gives the buffers topology spread or anti-affinity.
-	withRules bool
 }
 
 func (s size) String() string {
-	text := fmt.Sprintf("%d nodes, %d pods, %d buffers", s.nodes, s.pods, s.buffers)
-	if s.withRules {
-		text += " with rules"
-	}
-	return text
+	return fmt.Sprintf("%d nodes, %d pods, %d buffers", s.nodes, s.pods, s.buffers)
 }
 
-// takeable is the number of nodes in the taken pool, which bounds the trials.
-func (s size) takeable() int {
+// podRequests fills the busy nodes of every synthetic cluster alike, whatever share of the nodes they are.
+func (s size) podRequests() string {
+	cpu := 200
 	if s.syntheticPods {
-		return min(200, s.nodes/5)
+		cpu = 6250 * s.busyNodes() / s.pods
 	}
-	return 15
+	return fmt.Sprintf("cpu=%dm,memory=256Mi", cpu)
 }
 
-func (s size) busyNodes() int { return s.nodes - s.takeable() }
+func (s size) busyNodes() int { return s.nodes - s.taken }
 
 // A world is an API server that holds a cluster in which nothing moves by itself.
 type world struct {
 	*lab.Lab
 	size
 	kube kubernetes.Interface
+	// variant is what the next reset gives the buffers and groups.
+	variant variant
+	// created is when each node's Machine was made, in Unix seconds.
+	created []int64
+	// podFrames holds the synthetic pods as watch events, so that they are encoded only once.
+	podFrames  [][]byte
+	hasDevices bool
 }
 
 func newWorld(ctx context.Context, s size) (*world, error) {
-	l, err := lab.Start(ctx, lab.Options{})
+	l, err := startControlPlane(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +76,17 @@ func newWorld(ctx context.Context, s size) (*world, error) {
 		return nil, err
 	}
 	return w, nil
+}
+
+// startControlPlane has etcd and the API server collect garbage less often, which leaves more of the
+// machine to loading and to the contenders. Those must not inherit the setting.
+func startControlPlane(ctx context.Context) (*lab.Lab, error) {
+	before := os.Getenv("GOGC")
+	if err := os.Setenv("GOGC", "400"); err != nil {
+		return nil, err
+	}
+	l, err := lab.Start(ctx, lab.Options{})
+	return l, errors.Join(err, os.Setenv("GOGC", before))
 }
 
 func (w *world) populate(ctx context.Context) (err error) {
@@ -92,8 +109,12 @@ func (w *world) populate(ctx context.Context) (err error) {
 	}); err != nil {
 		return err
 	}
-	if err := w.addMachines(ctx); err != nil || w.syntheticPods {
+	if err := w.addMachines(ctx); err != nil {
 		return err
+	}
+	if w.syntheticPods {
+		w.encodePods()
+		return nil
 	}
 	return each(ctx, w.pods, func(ctx context.Context, i int) error {
 		pod := w.workloadPod(i, i%w.busyNodes())
@@ -137,7 +158,7 @@ func (w *world) workloadPod(i, node int) *corev1.Pod {
 				{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: app + "-7d9c6b5f4", UID: uid("replicaset", service), Controller: new(true)},
 			},
 		},
-		Spec: podSpec(w.poolOf(node), "cpu=200m,memory=256Mi"),
+		Spec: podSpec(w.poolOf(node), w.podRequests()),
 	}
 	pod.Spec.NodeName = nodeName(node)
 	container := &pod.Spec.Containers[0]
