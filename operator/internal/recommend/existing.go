@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -135,7 +134,7 @@ func (a *adviser) again(buffer *crds.CapacityBuffer, starts []*start, stored sto
 }
 
 func chunksWithin(limit crds.Quantity, name corev1.ResourceName, chunk corev1.ResourceList) (chunks int64, binds bool) {
-	amount, err := resource.ParseQuantity(string(limit))
+	amount, err := limit.Parse()
 	each := chunk[name]
 	if name == corev1.ResourcePods {
 		each.Set(1)
@@ -158,7 +157,7 @@ func (a *adviser) takesNoTarget(buffer *crds.CapacityBuffer) string {
 		return "it counts nodes and not pods"
 	case sameWord(setting(buffer, crds.AnnotationRefill), "never"):
 		return "it is never refilled"
-	case slices.ContainsFunc(buffer.OwnerReferences, func(ref metav1.OwnerReference) bool { return ptr.Deref(ref.Controller, false) }):
+	case metav1.GetControllerOfNoCopy(buffer) != nil:
 		return "another controller owns it"
 	}
 	return ""

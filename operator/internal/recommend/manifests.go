@@ -66,20 +66,14 @@ func (s Suggestion) draw(p *render.Page) {
 	default:
 		p.Linef("From only the pods and Jobs that exist: %s in the last %s.", starts, span)
 	}
-	row := func(texts ...string) (cells []render.Cell) {
-		for _, text := range texts {
-			cells = append(cells, render.Cell{Text: text})
-		}
-		return cells
-	}
-	rows := [][]render.Cell{row("TARGET", "HITS", "MEAN SIZE", "IDLE CHUNK-HOURS/DAY", "IDLE CPU", "COST/H", "COST/30 DAYS")}
+	rows := [][]render.Cell{render.Cells("TARGET", "HITS", "MEAN SIZE", "IDLE CHUNK-HOURS/DAY", "IDLE CPU", "COST/H", "COST/30 DAYS")}
 	for _, e := range s.Estimates {
 		hourly, monthly := "-", "-"
 		if e.HourlyCost != nil {
 			hourly, monthly = fmt.Sprintf("%.4f", *e.HourlyCost), fmt.Sprintf("%.2f", *e.HourlyCost*30*24)
 		}
-		rows = append(rows, row(render.Percent(e.Target), render.Percent(e.HitRate), strconv.FormatInt(e.MeanSize, 10),
-			strconv.FormatInt(e.IdleChunkHoursPerDay, 10), strconv.FormatFloat(e.IdleCPU, 'f', -1, 64), hourly, monthly))
+		rows = append(rows, render.Cells(render.Percent(e.Target), render.Percent(e.HitRate), e.MeanSize,
+			e.IdleChunkHoursPerDay, strconv.FormatFloat(e.IdleCPU, 'f', -1, 64), hourly, monthly))
 	}
 	if len(s.Estimates) > 0 {
 		p.Table("  ", rows)

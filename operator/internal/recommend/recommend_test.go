@@ -234,6 +234,21 @@ func TestUsersTextStaysInItsComment(t *testing.T) {
 	manifests(t, Advise(&s, options), 2, `# shop/a: Flow x\n---\r{apiVersion: v1, kind: Secret}\u2028\u0085b: c`+"\n")
 }
 
+func TestABlockerIsNoWorkload(t *testing.T) {
+	advice := Advise(&Snapshot{Pods: []*corev1.Pod{pod("blocker", "", crds.LabelBlocks+"=x", "0")}}, options)
+	if notes := strings.Join(advice.Notes, " "); strings.Contains(notes, "blocker") {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
+func TestALimitThatTheOperatorRefusesIsNoCeiling(t *testing.T) {
+	for _, limit := range []crds.Quantity{"1e-999999999", "1e999999999", "-1"} {
+		if _, binds := chunksWithin(limit, corev1.ResourcePods, nil); binds {
+			t.Errorf("%s was taken for a ceiling", limit)
+		}
+	}
+}
+
 func TestNamesAreValidAndUnique(t *testing.T) {
 	taken, long := names{"web": true}, strings.Repeat("a", 55)
 	for _, c := range [][2]string{{"web", "web-2"}, {"Web_", "web-3"}, {"", "pods"}, {long + ".b", long}, {long + ".c", long + "-2"}} {

@@ -45,7 +45,7 @@ func (s *Snapshot) starts(now int64) []*start {
 	for _, pod := range s.Pods {
 		_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
 		direct := controllerOf(pod)
-		if static || pod.Labels[crds.LabelBuffer] != "" || direct.kind == "DaemonSet" || direct.kind == "Node" {
+		if ours := pod.Labels[crds.LabelBuffer]+pod.Labels[crds.LabelBlocks] != ""; static || ours || direct.kind == "DaemonSet" || direct.kind == "Node" {
 			continue
 		}
 		top := cmp.Or(aboveReplicaSet(pod, direct), direct)
