@@ -7,6 +7,8 @@ export CGO_ENABLED := 0
 GO := go
 ifdef RACE
 GO := CGO_ENABLED=1 GOFLAGS="$(GOFLAGS) -race" go
+# Such a program would sleep for a second as it exits, and the tests run hundreds of commands and operators.
+export GORACE ?= atexit_sleep_ms=0
 endif
 
 # $(call tool,NAME) is shell text for the path of a pinned tool, fetched on first use.

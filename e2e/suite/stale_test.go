@@ -117,7 +117,8 @@ func wantNeverTrueOnTheWayTo(b *Buffer, reason string) {
 }
 
 func TestAWatchThatDeliversNothingIsNoticed(t *testing.T) {
-	f := Exclusive(t)
+	t.Parallel() // It waits for a minute, in which a small lab of its own lets other tests run.
+	f := OwnLab(t, lab.Options{Kubelet: true})
 	requests := startInterruptible(f)
 	node := f.Node(Machine(fourCPUs))
 	buffer := f.BufferOf("web", 4, f.Shape("cpu=1"))
@@ -131,5 +132,5 @@ func TestAWatchThatDeliversNothingIsNoticed(t *testing.T) {
 		t.Errorf("/readyz says %v, want pods alone to be out of date", err)
 	}
 	lift()
-	wantNeverTrueOnTheWayTo(buffer, crds.ReasonInfeasible)
+	wantNeverTrueOnTheWayTo(buffer, crds.ReasonProviderUnavailable) // This lab has no Cluster API.
 }
