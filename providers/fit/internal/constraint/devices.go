@@ -1,7 +1,9 @@
 package constraint
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -62,14 +64,14 @@ func (y *Cycle) devicePlan() *devices.Plan {
 		return y.devices
 	}
 	y.devices = y.Devices().NewPlan()
-	for _, n := range y.Nodes() {
-		for _, pod := range n.Pods() {
-			if pod.Bound || !ClaimsDevices(pod.Shape) || !y.Counts(pod) {
-				continue
-			}
-			if claims, err := y.devices.Claims(pod.Shape.Namespace, shape.Parsed[deviceClaims](pod.Shape)); err == nil {
-				claims.Place(y.forDevices(&Node{Node: n}), 1)
-			}
+	byNode := func(a, b *ledger.Pod) int { return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.UID, b.UID)) }
+	for _, pod := range slices.SortedFunc(maps.Values(y.Nominated()), byNode) {
+		n := y.Node(pod.Node)
+		if n == nil || !ClaimsDevices(pod.Shape) || !y.Counts(pod) {
+			continue
+		}
+		if claims, err := y.devices.Claims(pod.Shape.Namespace, shape.Parsed[deviceClaims](pod.Shape)); err == nil {
+			claims.Place(y.forDevices(&Node{Node: n}), 1)
 		}
 	}
 	return y.devices

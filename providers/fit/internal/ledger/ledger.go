@@ -46,7 +46,7 @@ func New() *Ledger {
 	return &Ledger{unfinished: sets.Set[key]{}, View: View{
 		nodes: map[string]*Node{}, byProviderID: map[string]*Node{},
 		pods: map[types.UID]*Pod{}, byShape: map[string]map[*shape.Shape][]*Pod{},
-		waiting: map[types.UID]*Pod{}, placeholders: map[types.UID][]*Pod{},
+		waiting: map[types.UID]*Pod{}, nominated: map[types.UID]*Pod{}, placeholders: map[types.UID][]*Pod{},
 		byClaim: map[types.NamespacedName][]*Pod{},
 		daemons: map[types.UID]*shape.Shape{}, namespaces: map[string]labels.Set{},
 		devices: devices.NewCatalog(),
@@ -151,10 +151,13 @@ func (l *Ledger) ReplacePod(uid types.UID, pod *Pod) bool {
 		l.updateLists(old, without)
 		delete(l.pods, uid)
 		delete(l.waiting, uid)
+		delete(l.nominated, uid)
 	}
 	if pod != nil {
 		if l.pods[pod.UID] = pod; pod.waiting() {
 			l.waiting[pod.UID] = pod
+		} else if Placed(pod) && !pod.Bound {
+			l.nominated[pod.UID] = pod
 		}
 		l.updateLists(pod, func(pods []*Pod, pod *Pod) []*Pod { return append(pods, pod) })
 	}

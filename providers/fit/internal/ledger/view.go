@@ -17,6 +17,7 @@ type View struct {
 	nodes, byProviderID map[string]*Node
 	sorted              []*Node
 	pods, waiting       map[types.UID]*Pod
+	nominated           map[types.UID]*Pod
 	byShape             map[string]map[*shape.Shape][]*Pod // By namespace, without placeholders.
 	placeholders        map[types.UID][]*Pod
 	byClaim             map[types.NamespacedName][]*Pod
@@ -83,6 +84,12 @@ func (v *View) Waiting() map[types.UID]*Pod { return v.waiting }
 
 // Placeholders returns the placeholder pods, by the UID of their buffer.
 func (v *View) Placeholders() map[types.UID][]*Pod { return v.placeholders }
+
+// Nominated returns the pods that take room on a node and are not bound to it yet.
+func (v *View) Nominated() map[types.UID]*Pod { return v.nominated }
+
+// Daemons returns the shape of each DaemonSet's pods.
+func (v *View) Daemons() map[types.UID]*shape.Shape { return v.daemons }
 
 // Namespaces yields the namespaces that have pods.
 func (v *View) Namespaces() iter.Seq[string] { return maps.Keys(v.byShape) }

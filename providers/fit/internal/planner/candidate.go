@@ -93,10 +93,7 @@ func (r *run) findMoves(c *candidate) string {
 		if !r.begin(object{waiting: pod.Shape}) {
 			return describe(pod, "is left out of plans for now, after a panic that Headroom's log shows")
 		}
-		s := pod.Shape
-		if len(pod.Claims) > 0 {
-			s = s.With(r.volumesOf(pod))
-		}
+		s := r.shapeOf(pod)
 		if unmodelled := constraint.Unmodelled(s, r.Schedulers); len(unmodelled) > 0 {
 			return describe(pod, "might find no room, since Headroom does not model "+strings.Join(unmodelled, ", or "))
 		}

@@ -44,9 +44,10 @@ type run struct {
 	quarantinedGroups []Group
 
 	shapes           map[*shape.Shape]*shapeState
-	waiting, buffers []*demand // In the order in which they are served.
-	hasVolumes       *bool     // The answer of anyVolumes, once it has been asked.
-	options          []option  // Memory for chooseGroup.
+	waiting, buffers []*demand          // In the order in which they are served.
+	merger           *constraint.Merger // Nil until shapeOf needs it.
+	hasVolumes       *bool              // The answer of anyVolumes, once it has been asked.
+	options          []option           // Memory for chooseGroup.
 
 	budget   budget
 	anyPrice bool

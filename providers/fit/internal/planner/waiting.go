@@ -22,13 +22,10 @@ func (r *run) addWaitingPods() {
 			r.next.roomSince[uid] = since
 			continue
 		}
-		s := pod.Shape
-		if !r.begin(object{waiting: s}) || !r.cluster.Counts(pod) {
+		if !r.begin(object{waiting: pod.Shape}) || !r.cluster.Counts(pod) {
 			continue
 		}
-		if len(pod.Claims) > 0 {
-			s = s.With(r.volumesOf(pod))
-		}
+		s := r.shapeOf(pod)
 		if len(constraint.Unmodelled(s, r.Schedulers)) > 0 {
 			continue
 		}
@@ -43,6 +40,32 @@ func (r *run) addWaitingPods() {
 		}
 	}
 	r.end()
+}
+
+// shapeOf returns the shape under which a pod is placed, together with all that the rules cannot tell from it.
+func (r *run) shapeOf(pod *ledger.Pod) *shape.Shape {
+	if r.merger == nil {
+		current := r.current
+		r.merger = r.newMerger()
+		r.begin(current)
+	}
+	if len(pod.Claims) > 0 {
+		return r.merger.Merged(pod.Shape.With(r.volumesOf(pod)))
+	}
+	return r.merger.Merged(pod.Shape)
+}
+
+func (r *run) newMerger() *constraint.Merger {
+	m := r.cluster.NewMerger()
+	for _, b := range r.Demands {
+		if !r.begin(object{buffer: b.UID}) {
+			continue
+		}
+		if m.AddBuffer(b.Shape); b.Seats != nil {
+			m.AddSelector(b.Shape.Namespace, b.Seats.Selector)
+		}
+	}
+	return m
 }
 
 func (r *run) stuck(roomSince time.Time) bool {

@@ -32,10 +32,18 @@ type Shape struct {
 	Unmodelled []string
 
 	id       digest
+	spec     Spec
 	preempts bool
 	filter   *NodeFilter
 	storage  storage
 	parsed   []any // What each Rule that applies made of the pod.
+}
+
+// Spec identifies all of a shape but its labels.
+type Spec digest
+
+func (spec Spec) with(set labels.Set) digest {
+	return digestOf(digest(spec), &metav1.ObjectMeta{Labels: set})
 }
 
 // Volumes is what a pod's volumes mean for where it can run.
@@ -63,18 +71,19 @@ func New[R Rule](pod *corev1.Pod, unmodelled []string, rules []R) *Shape {
 	})
 	requests[corev1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
 	filter, priority := newNodeFilter(&pod.Spec), schedulinghelper.PodPriority(pod)
-	id := digestOf(filter.id,
-		&metav1.ObjectMeta{Namespace: pod.Namespace, Labels: pod.Labels, Finalizers: unmodelled},
+	spec := digestOf(filter.id,
+		&metav1.ObjectMeta{Namespace: pod.Namespace, Finalizers: unmodelled},
 		&corev1.PodSpec{Priority: &priority, PreemptionPolicy: pod.Spec.PreemptionPolicy, Overhead: requests})
 	for _, rule := range rules {
 		if fields := rule.Fields(pod); fields != nil {
-			id = digestOf(id, fields)
+			spec = digestOf(spec, fields)
 		}
 	}
+	id := Spec(spec).with(pod.Labels)
 	return shapes.get(id, func() *Shape {
 		s := &Shape{
 			Namespace: pod.Namespace, Labels: pod.Labels, Priority: priority, Requests: resources.New(requests),
-			Unmodelled: unmodelled, id: id, filter: filter,
+			Unmodelled: unmodelled, id: id, spec: Spec(spec), filter: filter,
 			preempts: pod.Spec.PreemptionPolicy == nil || *pod.Spec.PreemptionPolicy != corev1.PreemptNever,
 		}
 		for _, rule := range rules {
@@ -95,9 +104,20 @@ func (s *Shape) With(volumes Volumes) *Shape {
 	limited := *s
 	limited.filter, limited.storage = s.filter.with(volumes.Reach), s.storage.with(volumes)
 	limited.Unmodelled = slices.Concat(s.Unmodelled, volumes.Unmodelled)
-	limited.id = digestOf(s.id, &metav1.ObjectMeta{Name: string(limited.filter.id[:]), Finalizers: volumes.Unmodelled}, limited.storage)
+	limited.spec = Spec(digestOf(digest(s.spec), &metav1.ObjectMeta{Name: string(limited.filter.id[:]), Finalizers: volumes.Unmodelled}, limited.storage))
+	limited.id = limited.spec.with(s.Labels)
 	return shapes.get(limited.id, func() *Shape { return new(limited) })
 }
+
+// Relabelled returns the shape with other labels. The shape's own rules must see no difference in them.
+func Relabelled(s *Shape, set labels.Set) *Shape {
+	relabelled := *s
+	relabelled.Labels, relabelled.id = set, s.spec.with(set)
+	return shapes.get(relabelled.id, func() *Shape { return new(relabelled) })
+}
+
+// SpecOf returns a value that is equal for shapes that differ only in their labels.
+func SpecOf(s *Shape) Spec { return s.spec }
 
 // Preempts reports whether a pod of this shape can preempt one of the given priority.
 func (s *Shape) Preempts(priority int32) bool { return s.preempts && s.Priority > priority }
