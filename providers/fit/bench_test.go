@@ -5,55 +5,68 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/headroom-operator/headroom/providers/fit"
 )
 
-// BenchmarkPlan times one plan at two sizes, ten times apart. The cluster has 12 pools
-// over three zones and 30 pods a node. Each buffer is for one service of 30 pods. Before
-// each plan, a pod comes and goes in ten of the 101 namespaces.
+// BenchmarkPlan times one plan at two sizes, ten times apart. The cluster has 12 pools over three zones and
+// 30 pods a node, and each buffer is for one service of 30 pods. Before each plan, a pod of one of those services
+// moves to a node on which its buffer has room, and is so large that it takes that room.
 func BenchmarkPlan(b *testing.B) {
-	for _, rule := range []struct {
-		name string
-		edit func(app string) podEdit
+	for _, c := range []struct {
+		name   string
+		rule   func(app string) podEdit
+		chunks int64
 	}{
-		{"plain", func(string) podEdit { return func(*corev1.Pod) {} }},
-		{"one a host", func(app string) podEdit { return apartFrom(app, host) }},
-		{"spread over zones", func(app string) podEdit { return spread(app, zone, 1, 1) }},
-		{"spread over hosts", func(app string) podEdit { return spread(app, host, 1, 1) }},
-		{"spread over both", spreadOverBoth},
+		{"plain", noRule, 3},
+		{"one a host", func(app string) podEdit { return apartFrom(app, host) }, 3},
+		{"one a host in any namespace", func(app string) podEdit { return inAnyNamespace(apartFrom(app, host)) }, 3},
+		{"affinity", func(app string) podEdit { return nearTo(app, zone) }, 3},
+		{"spread over zones", func(app string) podEdit { return spread(app, zone, 1, 1) }, 3},
+		{"spread over hosts", func(app string) podEdit { return spread(app, host, 1, 1) }, 3},
+		{"spread over both", spreadOverBoth, 3},
+		// The slowest case known: the buffers ask for twice the room that there is.
+		{"short", spreadOverBoth, 100},
 	} {
 		for _, nodes := range []int{500, 5000} {
-			b.Run(fmt.Sprintf("%s/%d nodes", rule.name, nodes), func(b *testing.B) {
-				w := busyWorld(nodes, rule.edit)
-				for _, outcome := range w.plan().Outcomes {
-					if outcome.Ready != outcome.Want {
-						b.Fatalf("a buffer is short: %+v", outcome)
-					}
+			b.Run(fmt.Sprintf("%s/%d nodes", c.name, nodes), func(b *testing.B) {
+				w := busyWorld(nodes, c.rule)
+				for _, d := range w.Demands {
+					d.Count = c.chunks
 				}
-				for i := 0; b.Loop(); i++ {
-					for change := range 10 {
-						w.ReplacePod(w.pods(1, pod("job", "", inTeam(10*i+change)))[0], nil)
-					}
-					w.plan()
-				}
+				b.Run("partial", func(b *testing.B) { w.planAfterEachMove(b, w.plan) })
+				b.Run("whole", func(b *testing.B) { w.planAfterEachMove(b, w.wholePlan) })
 			})
 		}
 	}
 }
 
-// BenchmarkShortPlan is the slowest case known: every buffer has spread over zones
-// and hosts, they ask for twice the room that there is, and there is no group.
-func BenchmarkShortPlan(b *testing.B) {
-	for _, nodes := range []int{500, 5000} {
-		b.Run(fmt.Sprint(nodes, " nodes"), func(b *testing.B) {
-			w := busyWorld(nodes, spreadOverBoth)
-			for _, d := range w.Demands {
-				d.Count = 100
-			}
-			for w.plan(); b.Loop(); {
-				w.plan()
-			}
-		})
+func (w *world) planAfterEachMove(b *testing.B, plan func() *fit.Plan) {
+	b.Helper()
+	plan()
+	last, moves := plan(), 0
+	for i := 0; b.Loop(); i++ {
+		d := w.Demands[i%len(w.Demands)]
+		for ; len(last.Outcomes[d.UID].Nodes) == 0; d = w.Demands[i%len(w.Demands)] {
+			i++
+		}
+		p := pod(string(d.UID), "cpu=1", on(last.Outcomes[d.UID].Nodes[0].Name))
+		p.UID, p.Namespace = "mover", d.Shape.Namespace
+		w.ReplacePod(p.UID, fit.NewPod(p, ownNamespace))
+		last = plan()
+		moves += len(w.Demands) - last.Settled
+	}
+	b.ReportMetric(float64(moves)/float64(b.N), "buffers/op")
+}
+
+func noRule(string) podEdit { return func(*corev1.Pod) {} }
+
+func inAnyNamespace(antiAffinity podEdit) podEdit {
+	return func(p *corev1.Pod) {
+		antiAffinity(p)
+		p.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].NamespaceSelector = &metav1.LabelSelector{}
 	}
 }
 

@@ -22,8 +22,9 @@ type Cluster struct {
 	cache  *constraint.Cache
 
 	// These come from plans and not from events, so they are kept outside the ledger.
-	last   planner.Result
-	heldAt map[*ledger.Node]time.Time // When a buffer last had room on each node.
+	last      planner.Result
+	plannedAt uint64                     // The ledger's version at that plan.
+	heldAt    map[*ledger.Node]time.Time // When a buffer last had room on each node.
 }
 
 // NewCluster returns an empty ledger.
@@ -65,7 +66,28 @@ func (c *Cluster) SetNamespace(name string, labels map[string]string) bool {
 func (c *Cluster) ReplacePod(uid types.UID, pod *Pod) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for _, p := range [...]*Pod{c.ledger.Pod(uid), pod} {
+		// Before a drain, a provider counts the node's pods.
+		if p != nil && c.last.Plan != nil && c.last.Plan.Drains[p.Node] != nil && c.last.Plan.Drains[p.Node].Why == "" {
+			c.ledger.RaiseVersion(p.Node)
+		}
+	}
 	return c.ledger.ReplacePod(uid, pod)
+}
+
+// Pressing reports whether the coming or going of a pod, which the cluster has taken in, may change a plan or
+// what a provider sees. Most pods do neither. It is only a guide to how soon the next plan should be made.
+func (c *Cluster) Pressing(before, after *Pod) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.ledger.Version() != c.plannedAt || c.last.DependsOn(c.cache, before, false) || c.last.DependsOn(c.cache, after, true)
+}
+
+// Refresh has every provider look at every node again in the next plan.
+func (c *Cluster) Refresh() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ledger.RaiseVersions()
 }
 
 // Read calls read with a view.
@@ -80,7 +102,7 @@ func (c *Cluster) HeldSince(node string, since time.Time) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	n := c.ledger.Entry(node)
-	return n != nil && (!c.heldAt[n].Before(since) || slices.Contains(c.last.Held, n))
+	return n != nil && (!c.heldAt[n].Before(since) || c.last.Holds(n))
 }
 
 // Planner shares out the room of one Cluster. It remembers its last plan, so
@@ -102,10 +124,9 @@ func (p *Planner) Plan(gather func(View) Input) *Plan {
 	input := gather(View{c})
 	result := p.planner.Plan(c.cache, input)
 	result.Plan.TemplatesChanged = !slices.EqualFunc(result.Templates, c.last.Templates, ledger.SameNode)
-	c.last = result
+	c.last, c.plannedAt = result, c.ledger.Version()
 	for _, n := range result.HeldUntilNow {
 		c.heldAt[n] = input.Now
 	}
-	c.cache.PlanDone()
 	return result.Plan
 }

@@ -26,6 +26,9 @@ func DeviceDriver(name corev1.ResourceName) (string, bool) { return devices.Driv
 func (c *Cluster) SetDeviceWatches(watches DeviceWatches) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.ledger.Devices().Watches.Slices != watches.Slices {
+		c.ledger.RaiseVersions()
+	}
 	c.ledger.Devices().Watches = watches
 }
 

@@ -33,6 +33,9 @@ func (v View) Nodes() iter.Seq[*Node] {
 	}
 }
 
+// Version rises whenever a node comes or goes, or the Version of one does.
+func (v View) Version() uint64 { return v.c.ledger.Version() }
+
 // Pods yields a namespace's pods that match selector, ended ones too, in no order.
 func (v View) Pods(namespace string, selector labels.Selector) iter.Seq[*Pod] {
 	return v.c.ledger.Pods(namespace, selector)
@@ -92,6 +95,10 @@ type Node ledger.Node
 
 // Object returns the Node, which must not be changed. It is nil once the node has gone.
 func (n *Node) Object() *corev1.Node { return (*ledger.Node)(n).Object() }
+
+// Version is the view's as of the last change to the node's object, devices, storage or Overhead, or to whether
+// it has Keepers. It lets a provider keep what it has worked out, since most pods change none of those.
+func (n *Node) Version() uint64 { return (*ledger.Node)(n).Version() }
 
 // Usable reports whether the node is ready, not cordoned and not on its way out.
 func (n *Node) Usable() bool { return (*ledger.Node)(n).Usable() }

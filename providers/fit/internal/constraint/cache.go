@@ -10,17 +10,20 @@ import (
 	"github.com/headroom-operator/headroom/providers/fit/internal/shape"
 )
 
-// sweepEvery is the number of plans after which the cache drops its counts and its unused lists
+// sweepEvery is the number of whole plans after which the cache drops its unused lists
 // of nodes. Otherwise it would keep those of shapes that no longer exist.
-const sweepEvery = 1000
+const sweepEvery = 100
 
 // Cache owns all that the rules derive from a ledger and keep between plans. The
 // ledger's events keep it right, so it changes how fast a plan is and nothing else.
 type Cache struct {
 	*ledger.View
-	admitted map[*shape.NodeFilter]*admittedNodes
-	domains  *domainSets
-	// counts is by namespace. Counting pods is most of a plan's work, and few change between plans.
+	ledger               *ledger.Ledger
+	changes              *Changes
+	admitted             map[*shape.NodeFilter]*admittedNodes
+	overlaps             map[[2]*shape.NodeFilter]bool
+	domains, lastStaying *domainSets
+	// counts is by namespace, and under anyNamespace for shapes that count the pods of others. Counting pods is most of a plan's work, and few change between plans.
 	counts map[string]map[*shape.Shape]*podCounts
 	// repellers holds the shapes of pods with anti-affinity, by the namespaces that it covers.
 	repellers map[string]map[*shape.Shape]bool
@@ -33,12 +36,14 @@ type podCounts struct {
 	affinity     affinity
 	antiAffinity antiAffinity
 	spread       spread
+	lastUsed     int // The number of the plan.
 }
 
 // NewCache returns a cache that follows an empty ledger.
 func NewCache(l *ledger.Ledger) *Cache {
 	c := &Cache{
-		View: &l.View, admitted: map[*shape.NodeFilter]*admittedNodes{}, domains: newDomainSets(),
+		View: &l.View, ledger: l, changes: &Changes{recounted: sets.New[*shape.Shape]()},
+		admitted: map[*shape.NodeFilter]*admittedNodes{}, overlaps: map[[2]*shape.NodeFilter]bool{}, domains: newDomainSets(), lastStaying: newDomainSets(),
 		counts: map[string]map[*shape.Shape]*podCounts{}, repellers: map[string]map[*shape.Shape]bool{},
 	}
 	l.Notify(c)
@@ -47,15 +52,17 @@ func NewCache(l *ledger.Ledger) *Cache {
 
 // countPods returns a copy of the shape's counts, for a plan to change.
 func (c *Cache) countPods(s *shape.Shape) podCounts {
-	counts := c.counts[s.Namespace][s]
-	if counts == nil {
-		counts = &podCounts{c.countAffinity(s), c.countAntiAffinity(s), c.countSpread(s, c.domains, nil, nil)}
-		// PodChanged would not find counts that include the pods of another namespace.
-		if !leavesNamespace(shape.Parsed[affinityTerms](s), s) && !leavesNamespace(shape.Parsed[antiAffinityTerms](s), s) {
-			put(c.counts, s.Namespace, s, counts)
-		}
+	namespace := s.Namespace
+	if leavesNamespace(shape.Parsed[affinityTerms](s), s) || leavesNamespace(shape.Parsed[antiAffinityTerms](s), s) {
+		namespace = anyNamespace
 	}
-	return podCounts{counts.affinity.clone(), counts.antiAffinity.clone(), counts.spread.clone()}
+	counts := c.counts[namespace][s]
+	if counts == nil {
+		counts = &podCounts{affinity: c.countAffinity(s), antiAffinity: c.countAntiAffinity(s), spread: c.countSpread(s, c.domains, nil, nil)}
+		put(c.counts, namespace, s, counts)
+	}
+	counts.lastUsed = c.plans
+	return podCounts{affinity: counts.affinity.clone(), antiAffinity: counts.antiAffinity.clone(), spread: counts.spread.clone()}
 }
 
 // NodeChanged implements ledger.Listener. It tests the one node against each list, which is cheaper than a new search.
@@ -68,7 +75,10 @@ func (c *Cache) NodeChanged(n *ledger.Node) {
 }
 
 // NamespaceChanged implements ledger.Listener.
-func (c *Cache) NamespaceChanged(name string) { delete(c.counts, name) }
+func (c *Cache) NamespaceChanged(name string) {
+	delete(c.counts, name)
+	delete(c.counts, anyNamespace)
+}
 
 // PodChanged implements ledger.Listener. It drops the counts that such a pod can be part of.
 // inUse says whether the ledger still has a pod of that shape.
@@ -80,12 +90,14 @@ func (c *Cache) PodChanged(pod *shape.Shape, inUse bool) {
 			delete(c.repellers, namespace)
 		}
 	}
+	c.changes.devices = c.changes.devices || ClaimsDevices(pod)
 	c.dropCountsOf(pod)
 }
 
 // Without returns a cache for a what-if, in which the rules do not count the pods that keep those nodes. It takes no events.
 func (c *Cache) Without(nodes sets.Set[string]) *Cache {
 	without := *c
+	without.changes = &Changes{recounted: sets.New[*shape.Shape]()}
 	without.View, without.counts = c.View.Without(nodes), make(map[string]map[*shape.Shape]*podCounts, len(c.counts))
 	for namespace, counts := range c.counts {
 		without.counts[namespace] = maps.Clone(counts)
@@ -101,29 +113,46 @@ func (c *Cache) Without(nodes sets.Set[string]) *Cache {
 }
 
 func (c *Cache) dropCountsOf(pod *shape.Shape) {
-	namespaces := append(repelledNamespaces(pod), pod.Namespace)
+	namespaces := repelledNamespaces(pod)
 	if slices.Contains(namespaces, anyNamespace) {
 		namespaces = slices.Collect(maps.Keys(c.counts))
+	} else {
+		namespaces = append(namespaces, pod.Namespace, anyNamespace)
 	}
 	for _, namespace := range namespaces {
-		maps.DeleteFunc(c.counts[namespace], func(_ *shape.Shape, counts *podCounts) bool {
-			return counts.affinity.satisfiedBy(pod) || counts.antiAffinity.conflictsWith(pod) || counts.spread.selects(pod)
+		maps.DeleteFunc(c.counts[namespace], func(s *shape.Shape, counts *podCounts) bool {
+			outdated := counts.affinity.satisfiedBy(pod) || counts.antiAffinity.conflictsWith(pod) || s.Namespace == pod.Namespace && counts.spread.selects(pod)
+			if outdated {
+				c.changes.recounted.Insert(s)
+			}
+			return outdated
 		})
 	}
 }
 
-// PlanDone counts a plan, and now and then sweeps the cache.
-func (c *Cache) PlanDone() {
+// Sweep drops what is no longer used. Call it only after a plan in which every buffer took part,
+// since Changes knows of a shape only for as long as its counts are kept.
+func (c *Cache) Sweep() {
 	c.Devices().PlanDone()
+	maps.DeleteFunc(c.counts, func(_ string, counts map[*shape.Shape]*podCounts) bool {
+		maps.DeleteFunc(counts, func(_ *shape.Shape, k *podCounts) bool { return k.lastUsed < c.plans })
+		return len(counts) == 0
+	})
 	if c.plans++; c.plans%sweepEvery == 0 {
 		maps.DeleteFunc(c.admitted, func(_ *shape.NodeFilter, list *admittedNodes) bool { return c.plans-list.lastUsed > sweepEvery })
-		c.dropCounts()
+		c.dropNodeSets()
 	}
 }
 
 func (c *Cache) dropCounts() {
 	clear(c.counts)
+	c.dropNodeSets()
+}
+
+func (c *Cache) dropNodeSets() {
+	clear(c.overlaps)
 	clear(c.domains.known)
+	clear(c.lastStaying.known)
 }
 
 func put[V any](byNamespace map[string]map[*shape.Shape]V, namespace string, s *shape.Shape, value V) {

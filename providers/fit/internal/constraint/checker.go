@@ -32,6 +32,15 @@ type placement struct {
 // Reset makes n stand for a node with nothing planned on it, and reuses its memory.
 func (n *Node) Reset(node *ledger.Node) { n.Node, n.planned = node, n.planned[:0] }
 
+// Add puts pods on the node for the rules about that node alone. Checker.Place is for a shape that has a checker.
+func (n *Node) Add(s *shape.Shape, pods int64) {
+	if i := slices.IndexFunc(n.planned, func(p placement) bool { return p.shape == s }); i >= 0 {
+		n.planned[i].pods += pods
+	} else {
+		n.planned = append(n.planned, placement{s, pods})
+	}
+}
+
 // occupants yields what a pod of shape s would share the node with, as shapes and their
 // counts. That is the pods that are bound or nominated there, the DaemonSet pods that are about
 // to come, and all that the plan has placed. It leaves out placeholder pods, and the expendable
@@ -123,11 +132,7 @@ func (c *Checker) withPreemption(n *Node, free resources.Resources) resources.Re
 
 // Place tells the rules that the plan puts pods on a node or, with a negative number, takes them off.
 func (c *Checker) Place(n *Node, pods int64) {
-	if i := slices.IndexFunc(n.planned, func(p placement) bool { return p.shape == c.shape }); i >= 0 {
-		n.planned[i].pods += pods
-	} else {
-		n.planned = append(n.planned, placement{c.shape, pods})
-	}
+	n.Add(c.shape, pods)
 	for _, f := range c.filters {
 		f.placed(n, pods)
 	}

@@ -58,6 +58,14 @@ func (devicesRule) start(c *Checker) filter {
 	return f
 }
 
+// mayShareDevices reports whether pods of two shapes with device claims may get the same device or claim.
+func (c *Cache) mayShareDevices(a, b *shape.Shape) bool {
+	namesClaim := func(s *shape.Shape) bool {
+		return slices.ContainsFunc(shape.Parsed[deviceClaims](s), func(r corev1.PodResourceClaim) bool { return r.ResourceClaimName != nil })
+	}
+	return c.Devices().AnyShared() || a.Namespace == b.Namespace && namesClaim(a) && namesClaim(b) || c.shareANode(a, b)
+}
+
 // devicePlan returns the plan's allocations, which begin with those of nominated pods.
 func (y *Cycle) devicePlan() *devices.Plan {
 	if y.devices != nil {

@@ -1,6 +1,8 @@
 package constraint
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-operator/headroom/providers/fit/internal/ledger"
@@ -31,6 +33,23 @@ func (c *Cache) Admitting(s *shape.Shape) []*ledger.Node {
 	}
 	list.lastUsed = c.plans
 	return list.nodes
+}
+
+// shareANode reports whether some node admits both shapes.
+func (c *Cache) shareANode(a, b *shape.Shape) bool {
+	pair := [2]*shape.NodeFilter{shape.Filter(a), shape.Filter(b)}
+	shared, known := c.overlaps[pair]
+	if !known {
+		shared = slices.ContainsFunc(c.Admitting(a), func(n *ledger.Node) bool { return c.Admits(b, n) })
+		c.overlaps[pair] = shared
+	}
+	return shared
+}
+
+// Admits reports whether the node is among those that Admitting returns.
+func (c *Cache) Admits(s *shape.Shape, n *ledger.Node) bool {
+	_, found := slices.BinarySearchFunc(c.Admitting(s), n.Index(), func(other *ledger.Node, index int) int { return other.Index() - index })
+	return found
 }
 
 func nodeFilterObstacle(f *shape.NodeFilter, node *corev1.Node) string {

@@ -108,6 +108,17 @@ func newDomainSets(excluded ...string) *domainSets {
 	return &domainSets{sets.New(excluded...), map[domainsKey]sets.Set[string]{}}
 }
 
+// domainsWithout returns the domains of all nodes but those. Most plans ask for the same as the last.
+func (c *Cache) domainsWithout(withheld []string) *domainSets {
+	if len(withheld) == 0 {
+		return c.domains
+	}
+	if without := newDomainSets(withheld...); !c.lastStaying.excluded.Equal(without.excluded) {
+		*c.lastStaying = *without
+	}
+	return c.lastStaying
+}
+
 // of returns a constraint's domains. The caller must not change the set.
 func (d *domainSets) of(s *shape.Shape, c *spreadConstraint, view *ledger.View) sets.Set[string] {
 	key := domainsKey{shape.Filter(s), c.key, strings.Join(c.allKeys, " "), c.honoursAffinity, c.honoursTaints}
@@ -230,6 +241,11 @@ func (c *Checker) WidestSpread() (key string, allowance func(*Node) int64) {
 	return key, allowance
 }
 
+// SpreadCounts reports whether the shape's topology spread would take a machine into account.
+func (c *Checker) SpreadCounts(n *Node) bool {
+	return slices.ContainsFunc(c.spread.skews, func(k *skew) bool { return k.counts(c.shape, n.Node) })
+}
+
 // AddMachine makes a new machine's domains count for the shape's spread.
 func (c *Checker) AddMachine(n *Node) {
 	for _, k := range c.spread.skews {
@@ -241,7 +257,7 @@ func (c *Checker) AddMachine(n *Node) {
 // withheld nodes, with the machines and the prospects' zones, and with the pods placed so far.
 func (c *Checker) RecountSpread(machines, prospects []*Node, placed iter.Seq2[*Node, int64]) {
 	if c.cycle.staying == nil {
-		c.cycle.staying = newDomainSets(c.cycle.withheld...)
+		c.cycle.staying = c.cycle.domainsWithout(c.cycle.withheld)
 	}
 	c.spread = c.cycle.countSpread(c.shape, c.cycle.staying, machines, prospects)
 	for n, pods := range placed {

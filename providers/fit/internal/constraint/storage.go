@@ -63,6 +63,8 @@ func (c *Cache) RefreshStorage() {
 	if s.attached != nil && version == s.version {
 		return
 	}
+	c.changes.storage = true
+	c.ledger.RaiseVersions()
 	fresh := storageCache{Storage: s.Storage, version: version, attached: map[*ledger.Node]*attached{}, pools: map[string]*poolIndex{}}
 	fresh.drivers, fresh.read = s.Drivers()
 	for class, capacities := range s.Capacities() {

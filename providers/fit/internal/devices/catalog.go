@@ -31,6 +31,9 @@ type Watches struct {
 // object that has gone. It has no lock.
 type Catalog struct {
 	Watches Watches
+	// changed says that a setter has been called since TakeChanged was, and seen is what Watches was then.
+	changed bool
+	seen    Watches
 
 	slices map[string]*slice
 	// byPool and byNode are sorted by name. Slices that are not of one node are under the node "".
@@ -96,8 +99,19 @@ func NewCatalog() *Catalog {
 	}
 }
 
+// TakeChanged reports whether anything has changed since it was last called.
+func (c *Catalog) TakeChanged() bool {
+	changed := c.changed || c.seen.Filled != c.Watches.Filled || c.Watches.Problem != nil
+	c.changed, c.seen = false, c.Watches
+	return changed
+}
+
+// AnyShared reports whether some slice is not that of one node.
+func (c *Catalog) AnyShared() bool { return len(c.byNode[""]) > 0 }
+
 // SetSlice records a ResourceSlice, and returns the names of the nodes whose own devices may have changed.
 func (c *Catalog) SetSlice(name string, object *resourceapi.ResourceSlice) (nodes []string) {
+	c.changed = true
 	if old := c.slices[name]; old != nil {
 		delete(c.slices, name)
 		remove(c.byPool, old.pool(), old)
@@ -128,6 +142,7 @@ func remove[K comparable](index map[K][]*slice, key K, s *slice) {
 
 // SetClass records a DeviceClass.
 func (c *Catalog) SetClass(name string, object *resourceapi.DeviceClass) {
+	c.changed = true
 	if delete(c.classes, name); object != nil {
 		c.classes[name] = &class{object, digestOf(&object.Spec)}
 	}
@@ -135,6 +150,7 @@ func (c *Catalog) SetClass(name string, object *resourceapi.DeviceClass) {
 
 // SetTemplate records a ResourceClaimTemplate.
 func (c *Catalog) SetTemplate(key types.NamespacedName, object *resourceapi.ResourceClaimTemplate) {
+	c.changed = true
 	if delete(c.templates, key); object != nil {
 		c.templates[key] = &claim{spec: &object.Spec.Spec, digest: digestOf(&object.Spec.Spec)}
 	}
@@ -142,6 +158,7 @@ func (c *Catalog) SetTemplate(key types.NamespacedName, object *resourceapi.Reso
 
 // SetClaim records a ResourceClaim.
 func (c *Catalog) SetClaim(key types.NamespacedName, object *resourceapi.ResourceClaim) {
+	c.changed = true
 	if old := c.claims[key]; old != nil {
 		delete(c.claims, key)
 		c.charge(old, -1)

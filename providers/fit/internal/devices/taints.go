@@ -10,6 +10,7 @@ import (
 
 // SetTaintRule records a DeviceTaintRule.
 func (c *Catalog) SetTaintRule(name string, object *resourceapi.DeviceTaintRule) {
+	c.changed = true
 	if delete(c.taintRules, name); object != nil && object.Spec.DeviceSelector != nil {
 		c.taintRules[name] = &object.Spec
 	}

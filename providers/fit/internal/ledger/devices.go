@@ -13,6 +13,7 @@ func (v *View) Devices() *devices.Catalog { return v.devices }
 func (l *Ledger) SetSlice(name string, object *resourceapi.ResourceSlice) {
 	for _, node := range l.devices.SetSlice(name, object) {
 		if n := l.Node(node); n != nil {
+			l.raiseVersion(n)
 			l.SetNode(node, n.object)
 		}
 	}

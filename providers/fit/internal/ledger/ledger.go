@@ -21,6 +21,7 @@ import (
 type Ledger struct {
 	View
 	listeners []Listener
+	changes   Changes
 	// unfinished holds what a setter is changing, or was when it panicked. The event is then repeated, and must not pass for no change.
 	unfinished sets.Set[key]
 }
@@ -43,7 +44,7 @@ type Listener interface {
 
 // New returns an empty ledger.
 func New() *Ledger {
-	return &Ledger{unfinished: sets.Set[key]{}, View: View{
+	return &Ledger{changes: Changes{All: true}, unfinished: sets.Set[key]{}, View: View{
 		nodes: map[string]*Node{}, byProviderID: map[string]*Node{},
 		pods: map[types.UID]*Pod{}, byShape: map[string]map[*shape.Shape][]*Pod{},
 		waiting: map[types.UID]*Pod{}, nominated: map[types.UID]*Pod{}, placeholders: map[types.UID][]*Pod{},
@@ -68,6 +69,8 @@ func (l *Ledger) SetNode(name string, object *corev1.Node) bool {
 		return false
 	}
 	l.unfinished.Insert(key{node: name})
+	l.raiseVersion(n)
+	l.changes.addNode(n)
 	if before != nil && l.byProviderID[before.Spec.ProviderID] == n {
 		delete(l.byProviderID, before.Spec.ProviderID)
 	}
@@ -86,6 +89,7 @@ func (l *Ledger) SetNode(name string, object *corev1.Node) bool {
 		l.dropIfUnused(n)
 	}
 	if !updated || !sameLabelsAndTaints(before, object) {
+		l.changes.All = true
 		for _, listener := range l.listeners {
 			listener.NodeChanged(n)
 		}
@@ -114,6 +118,8 @@ func (l *Ledger) SetDaemon(uid types.UID, s *shape.Shape) bool {
 		return false
 	}
 	l.unfinished.Insert(key{daemon: uid})
+	l.changes.All = true
+	l.RaiseVersions()
 	if l.daemons[uid] = s; s == nil {
 		delete(l.daemons, uid)
 	}
@@ -130,6 +136,7 @@ func (l *Ledger) SetNamespace(name string, set labels.Set) bool {
 		return false
 	}
 	l.unfinished.Insert(key{namespace: name})
+	l.changes.All = true
 	if l.namespaces[name] = set; len(set) == 0 {
 		delete(l.namespaces, name)
 	}
@@ -168,8 +175,14 @@ func (l *Ledger) ReplacePod(uid types.UID, pod *Pod) bool {
 // updateLists applies a change to each list that the pod belongs in.
 func (l *Ledger) updateLists(pod *Pod, change func([]*Pod, *Pod) []*Pod) {
 	l.updateClaims(pod, change)
+	l.changes.addPod(pod)
 	if Placed(pod) {
 		n := l.ensureEntry(pod.Node)
+		l.changes.addNode(n)
+		// The last pod to go and the first to come both find at most one there.
+		if n.keepers <= 1 || pod.Role == RoleResident {
+			l.raiseVersion(n)
+		}
 		n.pods = change(n.pods, pod)
 		n.addUp()
 		l.dropIfUnused(n)

@@ -20,6 +20,7 @@ const maxPodsPerNode = 4096
 type Node struct {
 	name                   string
 	index, keepers         int
+	version                uint64
 	object                 *corev1.Node
 	usable, marked, future bool
 	size, free, requested  resources.Resources

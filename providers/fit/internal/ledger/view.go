@@ -24,6 +24,7 @@ type View struct {
 	daemons             map[types.UID]*shape.Shape
 	namespaces          map[string]labels.Set
 	devices             *devices.Catalog
+	version             uint64
 	// evacuated names the nodes whose pods NodeOf takes to have left.
 	evacuated sets.Set[string]
 }
@@ -75,6 +76,9 @@ func (v *View) Pods(namespace string, selector labels.Selector) iter.Seq[*Pod] {
 		}
 	}
 }
+
+// Pod returns the pod with that UID, or nil.
+func (v *View) Pod(uid types.UID) *Pod { return v.pods[uid] }
 
 // PodsOf returns the pods of one shape.
 func (v *View) PodsOf(s *shape.Shape) []*Pod { return v.byShape[s.Namespace][s] }

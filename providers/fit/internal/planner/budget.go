@@ -55,14 +55,12 @@ func (r *run) tallyNodes(short []*demand) {
 	if !slices.ContainsFunc(short, (*demand).capped) {
 		return
 	}
-	charges, paid := r.charges(), map[*node]float64{}
-	for _, c := range charges {
-		paid[c.node] += c.amount
-	}
-	for _, c := range charges {
+	b := r.newBill()
+	for _, c := range b.charges {
+		c.spent += c.amount
 		// Or a tiny pod on each of its machines would let it buy without end.
-		if c.spent += c.amount; c.node.added && paid[c.node] > 0 {
-			c.spent += c.node.split(paid[c.node], resources.Resources{}).Waste * c.amount / paid[c.node]
+		if paid := b.paid(c.node); c.node.added && paid > 0 {
+			c.spent += c.node.split(paid, resources.Resources{}).Waste * c.amount / paid
 		}
 	}
 }

@@ -61,18 +61,26 @@ func (r *run) buyFor(d *demand) {
 
 // findGroupsForWaiting opens the groups that buffers can use to waiting pods.
 func (r *run) findGroupsForWaiting() {
-	for d := range r.each(r.buffers) {
-		if !d.is(Bought) || d.buffer.Frozen || d.buffer.Expired {
-			continue
+	open := func(b *Demand, getsDevices func(*group) bool) {
+		if b.Mode != Bought || b.Frozen || b.Expired {
+			return
 		}
 		for _, g := range r.kinds {
-			if g.openToAll || !r.serves(g, d) || g.blank.Free().Holds(d.shape.Requests) == 0 || constraint.ClaimsDevices(d.shape) && d.spare(g.blank) == 0 {
+			if g.openToAll || b.Provider != g.Provider || !r.admits(g, b.Shape) || g.blank.Free().Holds(b.Shape.Requests) == 0 || !getsDevices(g) {
 				continue
 			}
-			if g.openToAll = d.buffer.Active; g.openTo == nil {
+			if g.openToAll = b.Active; g.openTo == nil {
 				g.openTo = sets.New[string]()
 			}
-			g.openTo.Insert(d.shape.Namespace)
+			g.openTo.Insert(b.Shape.Namespace)
+		}
+	}
+	for d := range r.each(r.buffers) {
+		open(d.buffer, func(g *group) bool { return !constraint.ClaimsDevices(d.shape) || d.spare(g.blank) > 0 })
+	}
+	if r.settled != nil {
+		for _, b := range r.settled.buffers {
+			open(&b.Demand, func(*group) bool { return true }) // One with device claims will take part after all.
 		}
 	}
 }
@@ -156,6 +164,7 @@ func (r *run) buySpread(d *demand) {
 func (r *run) respread(d *demand, prospects []*node) []*node {
 	nodes := r.keepSpread(d, prospects)
 	d.fill(nodes, d.spare)
+	r.noteShifts(d, d.before)
 	return nodes
 }
 
@@ -163,7 +172,7 @@ func (r *run) respread(d *demand, prospects []*node) []*node {
 func (r *run) keepSpread(d *demand, prospects []*node) []*node {
 	for _, g := range r.groups {
 		// A machine whose kind is open is left for the demands to choose.
-		if g.Incoming > 0 && len(g.kinds) == 1 && (len(g.trials) == 0 || r.anyHelps(g.kinds, d)) {
+		if g.Incoming > 0 && len(g.kinds) == 1 && r.concerns(g, d) && (len(g.trials) == 0 || r.anyHelps(g.kinds, d)) {
 			r.machine(g, int(g.Incoming)-1)
 		}
 	}
@@ -171,6 +180,7 @@ func (r *run) keepSpread(d *demand, prospects []*node) []*node {
 	d.RecountSpread(forRules(r.machines), forRules(prospects), d.placements)
 	nodes := slices.Concat(r.candidates(d), r.machinesFor(d))
 	d.fill(nodes, func(n *node) int64 { return min(d.spare(n), max(was[n], d.before[n])-d.on[n]) })
+	r.noteShifts(d, was)
 	return nodes
 }
 

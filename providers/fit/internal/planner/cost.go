@@ -31,27 +31,6 @@ func rounded(amount float64) float64 { return math.Round(amount*1e9) / 1e9 }
 // exceeds compares amounts so that three machines at 0.1 do not exceed 0.3.
 func exceeds(amount, limit float64) bool { return amount > limit+1e-9*max(1, math.Abs(limit)) }
 
-// priceNodes gives the nodes of each group that has a price that price.
-func (r *run) priceNodes() {
-	for i := range r.Groups {
-		g := &r.Groups[i]
-		if g.Price <= 0 {
-			continue
-		}
-		r.anyPrice = true
-		for _, name := range g.Nodes {
-			if n := r.named(name); n != nil {
-				n.billedTo = g
-			}
-		}
-		for _, name := range g.AddedNodes {
-			if n := r.named(name); n != nil {
-				n.billedTo, n.added = g, true
-			}
-		}
-	}
-}
-
 // home returns the starting node that a machine to come stands for, or else the node itself.
 func (n *node) home() *node { return cmp.Or(n.starting, n) }
 
@@ -75,61 +54,69 @@ type charge struct {
 	amount float64
 }
 
-// share returns the part of a node that the chunks take. It is never 0, since a pod that requests nothing can still be the reason for a machine.
+// leastShare is more than 0, since a pod that requests nothing can still be the reason for a machine.
+const leastShare = 1e-12
+
+// share returns the part of a node that the chunks take.
 func (d *demand) share(n *node, chunks int64) float64 {
-	return max(resources.Share(resources.Resources{}.Plus(d.footprint(n), chunks), n.Size()), 1e-12)
+	return max(resources.Share(resources.Resources{}.Plus(d.footprint(n), chunks), n.Size()), leastShare)
 }
 
-// charges shares out the prices among the buffers. A machine that Headroom added and that runs no workload is
+// bill shares out the prices among the buffers. A machine that Headroom added and that runs no workload is
 // charged whole, by what each buffer holds of it. Room on any other is charged by its share of the machine.
-func (r *run) charges() (charges []charge) {
-	if !r.anyPrice {
-		return nil
-	}
-	held := map[*node]float64{}
-	for _, d := range r.buffers {
-		for n, chunks := range d.on {
-			if n.home().billedTo != nil && chunks > 0 {
-				share := d.share(n, chunks)
-				charges, held[n.home()] = append(charges, charge{d, n.home(), share}), held[n.home()]+share
-			}
-		}
-	}
-	for n := range held {
-		if !n.added || n.runsWorkloads() {
-			held[n] = max(held[n], 1) // Buffers that fill different resources must not pay for more than the machine.
-		}
-	}
-	for i, c := range charges {
-		charges[i].amount *= c.node.price() / held[c.node]
-	}
-	return charges
+// A node without a group's price may have one of its own. Only placeholders pay that, and as if Headroom had added it.
+type bill struct {
+	run     *run
+	charges []charge
+	// held is the sum of the shares on each machine, of the buffers that take part.
+	held map[*node]float64
 }
 
-// chargeForNodePrices does as charges does, for the nodes that have a price of their own and none from a group.
-// Nobody can tell who added such a node, so it is charged whole unless it runs a workload.
-func (r *run) chargeForNodePrices() {
-	if len(r.NodePrices) == 0 {
-		return
+func (r *run) newBill() bill {
+	b := bill{run: r, held: map[*node]float64{}}
+	if !r.anyPrice && len(r.NodePrices) == 0 {
+		return b
 	}
-	var charges []charge
-	held := map[*node]float64{}
 	for _, d := range r.buffers {
 		for n, chunks := range d.on {
-			if d.is(Pinned) && n.billedTo == nil && chunks > 0 {
+			if home := n.home(); chunks > 0 && pays(d.buffer, home) {
 				share := d.share(n, chunks)
-				charges, held[n] = append(charges, charge{d, n, share}), held[n]+share
+				b.charges, b.held[home] = append(b.charges, charge{d, home, share}), b.held[home]+share
 			}
 		}
 	}
-	for _, c := range charges {
-		whole := held[c.node]
-		if c.node.runsWorkloads() {
-			whole = max(whole, 1)
-		}
-		outcome := r.plan.Outcomes[c.buffer.UID]
-		outcome.HourlyCost += c.amount / whole * r.NodePrices[c.node.Name()]
+	for i, c := range b.charges {
+		_, perShare := b.rate(c.node)
+		b.charges[i].amount *= perShare
 	}
+	return b
+}
+
+func pays(b *Demand, n *node) bool { return n.billedTo != nil || b.Mode == Pinned }
+
+// rate returns the sum of all shares that are paid for on a machine, and the price of a whole share.
+func (b bill) rate(n *node) (held, perShare float64) {
+	if held = b.held[n]; b.run.settled != nil {
+		for _, c := range b.run.settled.byNode[n.Node.Node] {
+			if pays(&c.Demand, n) {
+				held += max(c.Share, leastShare)
+			}
+		}
+	}
+	price, whole := n.price(), n.added
+	if n.billedTo == nil {
+		price, whole = b.run.NodePrices[n.Name()], true
+	}
+	if held > 0 && whole && !n.runsWorkloads() {
+		return held, price / held
+	}
+	return held, price / max(held, 1) // Buffers that fill different resources must not pay for more than the machine.
+}
+
+// paid returns what all buffers together pay for a machine.
+func (b bill) paid(n *node) float64 {
+	held, perShare := b.rate(n)
+	return held * perShare
 }
 
 // recordCosts writes into the plan what each buffer costs, and where the price of each group's added machines goes.
@@ -137,11 +124,9 @@ func (r *run) recordCosts() {
 	if !r.anyPrice && len(r.NodePrices) == 0 {
 		return
 	}
-	r.chargeForNodePrices()
-	paid := map[*node]float64{}
-	for _, c := range r.charges() {
-		outcome := r.plan.Outcomes[c.buffer.UID]
-		if paid[c.node] += c.amount; c.node.toBuy() {
+	b := r.newBill()
+	for _, c := range b.charges {
+		if outcome := r.plan.Outcomes[c.buffer.UID]; c.node.toBuy() {
 			outcome.PurchaseCost += c.amount
 		} else {
 			outcome.HourlyCost += c.amount
@@ -156,15 +141,17 @@ func (r *run) recordCosts() {
 			waiting[n.home()] = waiting[n.home()].Plus(d.shape.Requests, pods)
 		}
 	}
-	costs, ofPurchases, counted := map[string]Cost{}, map[string]Cost{}, map[string]int64{}
-	for _, n := range slices.Concat(r.nodesWhere(func(n *node) bool { return n.added }), r.machines) {
+	split := func(n *node) Cost { return n.split(b.paid(n), waiting[n]) }
+	costs, counted := r.costsOfNodes(split)
+	ofPurchases := map[string]Cost{}
+	for _, n := range r.machines {
 		if !n.added || n.billedTo == nil {
 			continue
 		}
-		if id, cost := n.billedTo.ID, n.split(paid[n], waiting[n]); n.toBuy() {
-			ofPurchases[id] = ofPurchases[id].Plus(cost)
+		if id := n.billedTo.ID; n.toBuy() {
+			ofPurchases[id] = ofPurchases[id].Plus(split(n))
 		} else {
-			costs[id], counted[id] = costs[id].Plus(cost), counted[id]+1
+			costs[id], counted[id] = costs[id].Plus(split(n)), counted[id]+1
 		}
 	}
 	for _, g := range r.Groups {
@@ -176,6 +163,35 @@ func (r *run) recordCosts() {
 		r.plan.Purchases[i].Cost = ofPurchases[p.Group]
 	}
 	r.plan.Costs = costs
+}
+
+// costsOfNodes adds up and counts the added nodes, by group. A partial plan splits only the prices of those that have changed.
+func (r *run) costsOfNodes(split func(*node) Cost) (costs map[string]Cost, counted map[string]int64) {
+	if r.partial == nil || r.partial.costs == nil {
+		r.nodeCosts = make([]Cost, len(r.nodes))
+	} else {
+		r.nodeCosts = r.partial.costs
+		for entry := range r.partial.changed {
+			r.node(entry)
+		}
+	}
+	for _, n := range r.touched {
+		if n.added {
+			r.nodeCosts[n.Index()] = split(n)
+		}
+	}
+	sums, counts := make([]Cost, len(r.Groups)), make([]int64, len(r.Groups))
+	for _, i := range r.supplied.added {
+		g, c := r.supplied.nodes[i].billedTo-1, r.nodeCosts[i]
+		sums[g], counts[g] = Cost{sums[g].Buffers + c.Buffers, sums[g].Workloads + c.Workloads, sums[g].Waste + c.Waste}, counts[g]+1
+	}
+	costs, counted = map[string]Cost{}, map[string]int64{}
+	for i, g := range r.Groups {
+		if counts[i] > 0 {
+			costs[g.ID], counted[g.ID] = sums[i], counts[i]
+		}
+	}
+	return costs, counted
 }
 
 // split divides an added machine's price, given what buffers pay for it and what the pods that wait for it request.

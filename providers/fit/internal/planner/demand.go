@@ -23,6 +23,8 @@ type shapeState struct {
 	certain int64
 	doubt   string
 	shared  *constraint.SharedSpread
+	// lookedAt is how far into the ledger's nodes the run has looked for room for the shape.
+	lookedAt int
 }
 
 // demand is a need for room within one run: a buffer's, or that of the waiting pods of one shape.
@@ -42,6 +44,8 @@ type demand struct {
 	optional int64
 	// on is where its chunks are, and before where they were in the last plan.
 	on, before map[*node]int64
+	// shifted says that it has not, at every step, had exactly what it had before.
+	shifted bool
 	// choices is how many nodes and groups admit the shape.
 	choices int
 	// excluded names the machines that it may not use.
@@ -68,7 +72,13 @@ func (r *run) newDemand(id string, s *shape.Shape) *demand {
 }
 
 func (r *run) addBuffers() {
+	r.lastTier = beforeBuffers
 	for _, b := range r.Demands {
+		if _, quarantined := r.until[object{buffer: b.UID}]; !quarantined {
+			r.lastTier = max(r.lastTier, b.tier())
+		}
+	}
+	for _, b := range r.takingPart() {
 		if !r.begin(object{buffer: b.UID}) {
 			r.chargePlaceholders(b)
 			continue

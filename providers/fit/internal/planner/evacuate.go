@@ -65,9 +65,9 @@ func (r *run) whatIf(e *evacuation) (trial *run, why string) {
 	for _, d := range r.buffers {
 		e.had[d.id] = d.placed
 	}
-	input := r.Input
-	input.Tidy, input.Explain = false, false
-	t := newRun(r.cluster.Without(names), r.next, input, r.quarantine, nil, e)
+	s := r.setting
+	s.Tidy, s.Explain = false, false
+	t := newRun(s, r.cluster.Without(names), r.next, nil, e)
 	t.budget.left -= r.budget.reserved
 	doubt := t.doubtAboutOrder()
 	t.placeWaitingPods()

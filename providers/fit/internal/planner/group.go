@@ -93,11 +93,11 @@ func (r *run) addGroup(input Group) {
 				kind.Price = 0 // Its pods keep it.
 			}
 			n.finished, kind.blank.starting, kind.blank.Present = kind.blank, n, n.Node.Node
-			kind.blank.ExpectedDevices.Starting = true
+			kind.blank.ExpectedDevices.Starting, kind.blank.ExpectedStorage = true, n.ExpectedStorage
 			kind.machines, r.machines = []*node{kind.blank}, append(r.machines, kind.blank)
 		}
 	}
-	r.expectStorage(s)
+	s.expectStorage()
 	r.groups = append(r.groups, s.kinds[0])
 }
 
@@ -195,7 +195,10 @@ func (r *run) obstacles(d *demand) (obstacles []Obstacle) {
 	}
 	for _, g := range r.groups {
 		if r.consulting = g.ID; g.Provider == d.buffer.Provider {
-			o := Obstacle{Group: g.ID, Why: d.Obstacle(&g.blank.Node), SoldOut: r.soldOut(g), Overrun: r.overrun(d, g)}
+			o := Obstacle{Group: g.ID, Why: d.Obstacle(&g.blank.Node)}
+			if r.concerns(g, d) {
+				o.SoldOut, o.Overrun = r.soldOut(g), r.overrun(d, g)
+			}
 			if o.Why == "" && d.spare(g.blank) == 0 {
 				o.Why = "its nodes are larger than those that the count was granted for"
 			}

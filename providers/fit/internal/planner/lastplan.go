@@ -16,7 +16,7 @@ type lastPlan struct {
 	// positions is by demand. It is nil before the first plan.
 	positions map[string][]position
 	// groupNodes holds the nodes that each group with machines to come had already.
-	groupNodes map[string]sets.Set[string]
+	groupNodes map[string][]string
 	// roomSince holds since when each unschedulable pod has had room; zero if it has none.
 	roomSince map[types.UID]time.Time
 	// shortfalls has an entry for each buffer that is near its quota.
@@ -36,9 +36,9 @@ type position struct {
 }
 
 // successor returns a lastPlan for the next run to fill in.
-func (l *lastPlan) successor() lastPlan {
+func (l *lastPlan) successor(buffers int) lastPlan {
 	return lastPlan{
-		positions: make(map[string][]position, len(l.positions)), groupNodes: map[string]sets.Set[string]{},
+		positions: make(map[string][]position, buffers), groupNodes: map[string][]string{},
 		roomSince: map[types.UID]time.Time{}, shortfalls: map[types.UID]shortfall{}, neededAsOverflow: l.neededAsOverflow, consolidated: l.consolidated,
 	}
 }
@@ -71,8 +71,8 @@ func (r *run) remember(d *demand, future bool) []*node {
 			continue // Which zone an arrival turns out to be in changes what the other machines should be.
 		} else if g != nil {
 			p.node, p.group, p.machine, p.trial = "", g.ID, n.number, g.isTrial()
-			if r.next.groupNodes[g.ID] == nil {
-				r.next.groupNodes[g.ID] = sets.New(g.Nodes...)
+			if _, noted := r.next.groupNodes[g.ID]; !noted {
+				r.next.groupNodes[g.ID] = slices.Clone(g.Nodes)
 			}
 		}
 		positions = append(positions, p)
@@ -108,8 +108,8 @@ func (r *run) recallLastPlan() {
 	}
 	if r.last.positions == nil {
 		// After a restart, the protection on a node is the best sign that it held room.
-		for i := range r.nodes {
-			r.nodes[i].wasUsed = r.nodes[i].protected()
+		for _, n := range r.touched {
+			n.wasUsed = n.protected()
 		}
 	}
 }
@@ -119,11 +119,15 @@ func (r *run) recallLastPlan() {
 func (r *run) positionFinder() func(position) *node {
 	groups, gained, occupied := map[string]*group{}, map[string][]string{}, sets.New[string]()
 	for _, g := range r.groups {
-		if had := r.last.groupNodes[g.ID]; had != nil {
-			groups[g.ID], gained[g.ID] = g, slices.DeleteFunc(slices.Sorted(slices.Values(g.Nodes)), had.Has)
+		had, noted := r.last.groupNodes[g.ID]
+		if !noted {
+			continue
+		}
+		if groups[g.ID] = g; !slices.Equal(had, g.Nodes) {
+			gained[g.ID] = slices.DeleteFunc(slices.Sorted(slices.Values(g.Nodes)), sets.New(had...).Has)
 		}
 	}
-	if len(groups) > 0 {
+	if len(gained) > 0 {
 		for _, positions := range r.last.positions {
 			for _, p := range positions {
 				occupied.Insert(p.node)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/providers/fit/internal/constraint"
@@ -14,6 +15,7 @@ import (
 // node is what one run has done with a node, or with a machine to come.
 type node struct {
 	constraint.Node
+	run uint64 // The one that set it up.
 	// open says that the node has room to give, and whole that one chunk has taken all of it.
 	open, whole bool
 	// removable says that the node would go back if nothing were placed on it.
@@ -54,24 +56,19 @@ func (n *node) returning() bool {
 // spareNodes recycles the nodes of finished runs, which would be most of a plan's garbage.
 var spareNodes = sync.Pool{New: func() any { return new([]node) }}
 
+// runs numbers the runs, so that each can tell the nodes that it has set up from those that it has inherited.
+var runs atomic.Uint64
+
 func (r *run) addNodes() {
 	entries := r.cluster.Nodes()
 	spare, _ := spareNodes.Get().(*[]node)
-	r.nodes = slices.Grow((*spare)[:0], len(entries))[:len(entries)]
-	for i, entry := range entries {
-		r.nodes[i] = node{Node: r.nodes[i].Node, open: entry.Usable(), left: entry.Free()}
-		r.nodes[i].Reset(entry)
-		r.nodes[i].ExpectedStorage = nil
+	r.nodes, r.serial = slices.Grow((*spare)[:0], len(entries))[:len(entries)], runs.Add(1)
+	if r.partial != nil {
+		return
 	}
-	for _, name := range r.Withheld {
-		if n := r.named(name); n != nil {
-			n.open = false
-		}
-	}
-	for _, name := range r.Removable {
-		if n := r.named(name); n != nil {
-			n.removable = n.Keepers() == 0
-		}
+	r.touched = make([]*node, 0, len(entries))
+	for _, entry := range entries {
+		r.node(entry)
 	}
 }
 
@@ -80,15 +77,39 @@ func (r *run) node(entry *ledger.Node) *node {
 	if entry == nil {
 		return nil
 	}
-	return &r.nodes[entry.Index()]
+	n := &r.nodes[entry.Index()]
+	if n.run != r.serial {
+		r.setUp(n, entry)
+	}
+	return n
+}
+
+func (r *run) setUp(n *node, entry *ledger.Node) {
+	supply := r.supplied.nodes[entry.Index()]
+	*n = node{
+		Node: n.Node, run: r.serial, open: entry.Usable() && !supply.withheld, removable: supply.removable && entry.Keepers() == 0,
+		left: entry.Free(), afterWaiting: entry.Free(), added: supply.added,
+	}
+	n.Reset(entry)
+	if n.ExpectedStorage = nil; supply.storageOf > 0 {
+		n.ExpectedStorage = &r.Groups[supply.storageOf-1].Storage
+	}
+	if supply.billedTo > 0 {
+		n.billedTo = &r.Groups[supply.billedTo-1]
+	}
+	if r.touched = append(r.touched, n); r.settled != nil {
+		r.addSettled(n)
+	}
 }
 
 func (r *run) named(name string) *node { return r.node(r.cluster.Node(name)) }
 
+// nodesWhere looks at every node, which a partial plan cannot.
 func (r *run) nodesWhere(test func(*node) bool) (nodes []*node) {
-	for i := range r.nodes {
-		if test(&r.nodes[i]) {
-			nodes = append(nodes, &r.nodes[i])
+	r.needsAll = true
+	for _, n := range r.touched {
+		if test(n) {
+			nodes = append(nodes, n)
 		}
 	}
 	return nodes

@@ -13,8 +13,7 @@ import (
 
 // placeBuffers shares out what the waiting pods have left on the nodes that are usable now.
 func (r *run) placeBuffers() {
-	for i := range r.nodes {
-		n := &r.nodes[i]
+	for _, n := range r.touched {
 		n.afterWaiting, n.removable = n.left, n.removable && n.placed == 0
 	}
 	bursts := r.bursts()
@@ -24,8 +23,10 @@ func (r *run) placeBuffers() {
 		}
 	}
 	for equals := range tiers(r.buffers) {
+		r.reachTier(equals[0].buffer.tier())
 		r.placeEquals(equals)
 	}
+	r.reachTier(afterBuffers)
 }
 
 // tiers splits demands, which are in order, where the mode or the priority of buffers changes.
@@ -34,7 +35,7 @@ func tiers(demands []*demand) iter.Seq[[]*demand] {
 	return func(yield func([]*demand) bool) {
 		for start, end := 0, 1; end <= len(demands); end++ {
 			if end < len(demands) {
-				if a, b := demands[end-1].buffer, demands[end].buffer; a == nil || a.Mode == b.Mode && a.Priority == b.Priority {
+				if a, b := demands[end-1].buffer, demands[end].buffer; a == nil || a.tier() == b.tier() {
 					continue
 				}
 			}
@@ -47,9 +48,7 @@ func tiers(demands []*demand) iter.Seq[[]*demand] {
 }
 
 // outranks reports whether the demand may take room from a buffer that is served later.
-func (r *run) outranks(d *demand) bool {
-	return !d.is(Bought) || d.buffer.Priority > r.buffers[len(r.buffers)-1].buffer.Priority
-}
+func (r *run) outranks(d *demand) bool { return !d.is(Bought) || d.buffer.tier() < r.lastTier }
 
 // bursts describes the buffers' pods for topology spread.
 func (r *run) bursts() *constraint.Bursts {
@@ -67,12 +66,18 @@ func (r *run) bursts() *constraint.Bursts {
 	return b
 }
 
+// lookAt returns a node, and notes that the shape's room depends on it.
+func (r *run) lookAt(s *shapeState, entry *ledger.Node) *node {
+	s.lookedAt = max(s.lookedAt, entry.Index()+1)
+	return r.node(entry)
+}
+
 func (r *run) findCertain(s *shapeState, bursts *constraint.Bursts) {
 	var wanted int64
 	for _, d := range s.demands {
 		wanted += d.want
 	}
-	free := func(entry *ledger.Node) resources.Resources { return r.node(entry).afterWaiting }
+	free := func(entry *ledger.Node) resources.Resources { return r.lookAt(s, entry).afterWaiting }
 	room := func(entry *ledger.Node) int64 { return s.room(r.node(entry), free(entry)) }
 	s.certain, s.doubt = s.Certain(wanted, room, free)
 	s.shared = s.SharedSpread(bursts, room, free)
@@ -86,6 +91,7 @@ func (r *run) placeEquals(demands []*demand) {
 	r.regain(demands)
 	r.regainDevices(demands)
 	for d := range r.each(demands) {
+		r.noteShifts(d, d.before)
 		r.grow(d)
 	}
 }
@@ -144,7 +150,7 @@ func (r *run) candidates(d *demand) []*node {
 	// A shape without rules about other pods cannot use more nodes than it wants chunks.
 	stopEarly := !shape.Constrained(d.shape) && !r.outranks(d)
 	for _, entry := range r.cluster.Admitting(d.shape) {
-		switch n := r.node(entry); {
+		switch n := r.lookAt(d.shapeState, entry); {
 		case d.spare(n) == 0:
 		case !n.removable:
 			staying = append(staying, n)
@@ -177,6 +183,7 @@ func sortRoomiestDomainFirst(d *demand, nodes []*node, key string) {
 func (r *run) recordNodes() {
 	for d := range r.each(r.waiting, r.buffers) {
 		nodes := r.remember(d, false)
+		r.noteShifts(d, d.before)
 		if d.today, d.ready = d.placed, d.placed; d.buffer == nil {
 			continue
 		}

@@ -2,7 +2,8 @@
 // and says which machines to buy for the rest.
 //
 // A plan is a function of a view of the ledger, the last plan and the input; see
-// makePlan. All that it changes on the way belongs to its run.
+// makePlan. All that it changes on the way belongs to its run. Most plans come to the
+// same result with only the buffers that a change can affect; see makePartialPlan.
 package planner
 
 import (
@@ -25,18 +26,45 @@ type Result struct {
 	Templates []*corev1.Node
 	// Held are the nodes on which buffers have room. HeldUntilNow adds those where this plan ends it.
 	Held, HeldUntilNow []*ledger.Node
-	next               lastPlan
+	// Partial says that settled buffers were left out. Held then lacks their nodes.
+	Partial  bool
+	next     lastPlan
+	baseline *baseline
+}
+
+// Holds reports whether a buffer has room on the node.
+func (r *Result) Holds(n *ledger.Node) bool {
+	return r.baseline != nil && len(r.baseline.byNode[n]) > 0 || slices.Contains(r.Held, n)
+}
+
+// setting is what the runs of one plan have in common.
+type setting struct {
+	Input
+	*quarantine
+	supplied *supplyIndex
+	// partial and settled are nil in a whole plan.
+	partial *partial
+	settled *settled
 }
 
 // run is the making of one plan.
 type run struct {
-	Input
-	*quarantine
+	setting
 	cluster    *constraint.Cycle
 	last, next lastPlan
 	plan       *Plan
 
-	nodes []node // In the ledger's order.
+	// nodes is in the ledger's order. Only those in touched are set up, which in a whole plan is all.
+	nodes   []node
+	touched []*node
+	serial  uint64
+	// needsAll says that the run has asked for something that only a whole plan knows.
+	needsAll bool
+	// shifted holds the nodes on which some demand has, at any step, not had exactly what it had before.
+	shifted sets.Set[*ledger.Node]
+	// tier is that of the buffers being placed, and lastTier that of the last.
+	tier, lastTier int64
+	nodeCosts      []Cost // Memory for recordCosts.
 	// groups is sorted by ID, and machines has those of their machines that are in use, oldest first.
 	groups            []*group
 	kinds             []*group // Every kind of node of every group.
@@ -62,7 +90,8 @@ type run struct {
 
 // makePlan is the algorithm. It changes none of its arguments, except to note in q what it is working on.
 func makePlan(cluster *constraint.Cache, last lastPlan, input Input, q *quarantine) Result {
-	r := shareOut(cluster, last, input, q, nil)
+	s := setting{Input: input, quarantine: q, supplied: indexSupply(cluster, input.Supply)}
+	r := shareOut(s, cluster, last, nil)
 	// If that leaves buffers on machines that they may not keep, begin again without those.
 	for round := range maxReleases {
 		excluded, found := r.release(round == maxReleases-1)
@@ -70,27 +99,19 @@ func makePlan(cluster *constraint.Cache, last lastPlan, input Input, q *quaranti
 			break
 		}
 		r.recycle()
-		r = shareOut(cluster, last, input, q, excluded)
+		r = shareOut(s, cluster, last, excluded)
 	}
-	r.recordPodsOverBudget()
-	r.recordDevices()
-	r.keepForStale()
-	r.recordQuarantined()
-	if r.Tidy {
-		r.consolidate()
-	}
-	r.recordConsolidation()
-	r.recordCosts()
 	return r.finish()
 }
 
 // shareOut gives every demand what room there is or can be bought.
-func shareOut(cluster *constraint.Cache, last lastPlan, input Input, q *quarantine, excluded exclusions) *run {
+func shareOut(s setting, cluster *constraint.Cache, last lastPlan, excluded exclusions) *run {
 	// Waiting pods go first. If one turns out to be stuck, begin again without it.
-	r := newRun(cluster, last, input, q, excluded, nil)
+	r := newRun(s, cluster, last, excluded, nil)
 	for r.placeWaitingPods() {
 		last.roomSince = r.next.roomSince
-		r = newRun(cluster, last, input, q, excluded, nil)
+		r.recycle()
+		r = newRun(s, cluster, last, excluded, nil)
 	}
 	// Buffers share what is left on today's nodes. That is what they can report as ready.
 	r.placeBuffers()
@@ -104,22 +125,30 @@ func shareOut(cluster *constraint.Cache, last lastPlan, input Input, q *quaranti
 	short := r.shortDemands()
 	r.placeOnMachines(short)
 	r.recordMachines(short)
+	for _, d := range short {
+		r.noteShifts(d, d.before)
+	}
 	return r
 }
 
-func newRun(cluster *constraint.Cache, last lastPlan, input Input, q *quarantine, excluded exclusions, e *evacuation) *run {
+func newRun(s setting, cluster *constraint.Cache, last lastPlan, excluded exclusions, e *evacuation) *run {
+	buffers := len(s.takingPart())
 	r := &run{
-		Input: input, quarantine: q, cluster: cluster.NewCycle(input.Withheld), last: last, next: last.successor(),
-		plan:   &Plan{Outcomes: make(map[types.UID]*Outcome, len(input.Demands)), Awaited: map[string]int64{}, Needed: map[string]bool{}},
-		shapes: make(map[*shape.Shape]*shapeState, len(input.Demands)), excluded: excluded, evacuation: e, unsure: sets.New[string](),
+		setting: s, cluster: cluster.NewCycle(s.Withheld), last: last, next: last.successor(buffers),
+		plan:   &Plan{Outcomes: make(map[types.UID]*Outcome, buffers), Awaited: map[string]int64{}, Needed: map[string]bool{}},
+		shapes: make(map[*shape.Shape]*shapeState, buffers), excluded: excluded, evacuation: e, unsure: sets.New[string](),
+		shifted: sets.New[*ledger.Node](), tier: beforeBuffers,
+		anyPrice: slices.ContainsFunc(s.Groups, func(g Group) bool { return g.Price > 0 }),
 	}
 	r.addNodes()
-	r.priceNodes()
 	r.openBudget()
 	r.addGroups()
 	r.addWaitingPods()
 	if e != nil {
 		r.evacuate()
+	}
+	if r.partial != nil {
+		r.partial.takeInRelated(r.waiting)
 	}
 	r.addBuffers()
 	slices.SortFunc(r.waiting, byPrecedence)
@@ -128,18 +157,38 @@ func newRun(cluster *constraint.Cache, last lastPlan, input Input, q *quarantine
 	return r
 }
 
+// takingPart returns the buffers that a run places.
+func (s *setting) takingPart() []*Demand {
+	if s.partial != nil {
+		return s.partial.demands
+	}
+	return s.Demands
+}
+
+// finish records all that follows from where the room is.
 func (r *run) finish() Result {
-	r.plan.Squeezed = r.next.neededAsOverflow
-	result := Result{Plan: r.plan, next: r.next}
+	r.recordPodsOverBudget()
+	r.recordDevices()
+	r.keepForStale()
+	r.recordQuarantined()
+	if r.Tidy {
+		r.consolidate()
+	}
+	r.recordConsolidation()
+	r.recordCosts()
+	if r.plan.Squeezed = r.next.neededAsOverflow; r.partial != nil {
+		r.addSettledToPlan()
+	}
+	result := Result{Plan: r.plan, Partial: r.partial != nil, next: r.next, baseline: r.newBaseline()}
 	for _, g := range r.groups {
 		result.Templates = append(result.Templates, g.Template)
 	}
-	for i, entry := range r.cluster.Nodes() {
-		if r.nodes[i].held > 0 {
-			result.Held = append(result.Held, entry)
+	for _, n := range r.touched {
+		if n.held > 0 {
+			result.Held = append(result.Held, n.Node.Node)
 		}
-		if r.nodes[i].bufferWasHere {
-			result.HeldUntilNow = append(result.HeldUntilNow, entry)
+		if n.bufferWasHere {
+			result.HeldUntilNow = append(result.HeldUntilNow, n.Node.Node)
 		}
 	}
 	r.recycle()

@@ -22,8 +22,9 @@ const (
 // would stop them all. The planner therefore quarantines the object that the run was
 // working on, and plans again without it. Its zero value has made no plan yet.
 type Planner struct {
-	last  lastPlan
-	until map[object]time.Time
+	last     lastPlan
+	until    map[object]time.Time
+	baseline *baseline
 }
 
 // Plan makes the next plan. It panics only if no few objects are to blame.
@@ -32,11 +33,15 @@ func (p *Planner) Plan(cluster *constraint.Cache, input Input) (result Result) {
 		p.until = map[object]time.Time{}
 	}
 	maps.DeleteFunc(p.until, func(_ object, until time.Time) bool { return !input.Now.Before(until) })
+	changes := cluster.TakeChanges()
 	var blamed []string
 	for input.Contain != nil && len(p.until) < maxQuarantined {
 		q := &quarantine{until: p.until}
-		if input.Contain(func() error { result = makePlan(cluster, p.last, input, q); return nil }) == nil || q.current == (object{}) {
+		if input.Contain(func() error { result = p.attempt(cluster, input, q, changes); return nil }) == nil || q.current == (object{}) && !q.inPartial {
 			break
+		}
+		if q.inPartial {
+			continue // Only a whole plan can show that an object is to blame.
 		}
 		culprit := blame(q.current, q.consulting, func(o object) bool {
 			trial := &quarantine{until: maps.Clone(p.until)}
@@ -46,10 +51,27 @@ func (p *Planner) Plan(cluster *constraint.Cache, input Input) (result Result) {
 		p.until[culprit], blamed = input.Now.Add(quarantineFor), append(blamed, culprit.String())
 	}
 	if result.Plan == nil {
-		result = makePlan(cluster, p.last, input, &quarantine{until: p.until})
+		result = p.attempt(cluster, input, &quarantine{until: p.until}, changes)
 	}
-	p.last, result.Plan.Blamed = result.next, blamed
+	if p.last, p.baseline, result.Plan.Blamed = result.next, result.baseline, blamed; p.baseline != nil {
+		p.baseline.serial = changes.Serial
+	}
+	if !result.Partial {
+		cluster.Sweep()
+	}
 	return result
+}
+
+// attempt makes a partial plan if it can, and otherwise a whole one.
+func (p *Planner) attempt(cluster *constraint.Cache, input Input, q *quarantine, changes *constraint.Changes) Result {
+	if b := p.baseline; b != nil {
+		p.baseline, q.inPartial = nil, true
+		if result, ok := makePartialPlan(cluster, p.last, input, q, b, changes); ok {
+			return result
+		}
+		q.inPartial = false
+	}
+	return makePlan(cluster, p.last, input, q)
 }
 
 // blame picks the current object, unless the run was trying it on a group and only leaving out
@@ -84,6 +106,7 @@ type quarantine struct {
 	current object
 	// consulting is the group that the current object was last tried on.
 	consulting string
+	inPartial  bool
 }
 
 // begin starts work on an object, or reports false if it is quarantined.
@@ -129,6 +152,9 @@ func (r *run) chargePlaceholders(b *Demand) {
 
 // recordQuarantined promises a quarantined buffer nothing, but keeps its nodes from going back.
 func (r *run) recordQuarantined() {
+	if len(r.until) == 0 {
+		return
+	}
 	for _, until := range r.until {
 		r.recheckAt(until)
 	}

@@ -47,9 +47,9 @@ func (r *run) releaseForOwnCaps() exclusions {
 		return found
 	}
 	byBuffer := map[*demand][]charge{}
-	for _, c := range r.charges() {
+	for _, c := range r.newBill().charges {
 		// Letting go of room saves nothing on a machine that stays anyway.
-		if c.capped() && c.node.releasable() {
+		if c.capped() && c.node.billedTo != nil && c.node.releasable() {
 			byBuffer[c.demand] = append(byBuffer[c.demand], c)
 		}
 	}

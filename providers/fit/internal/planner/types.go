@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -154,7 +155,15 @@ func (s *Supply) Add(provider string, other Supply) {
 	if len(other.NodePrices) > 0 {
 		s.NodePrices = other.NodePrices
 	}
-	s.Withheld, s.Removable = append(s.Withheld, other.Withheld...), append(s.Removable, other.Removable...)
+	s.Withheld, s.Removable = joined(s.Withheld, other.Withheld), joined(s.Removable, other.Removable)
+}
+
+// joined copies nothing if only one provider has nodes, as is usual.
+func joined(a, b []string) []string {
+	if len(a) == 0 {
+		return slices.Clip(b)
+	}
+	return append(a, b...)
 }
 
 // Input is all that a plan depends on, besides the cluster and the last plan.
@@ -202,6 +211,8 @@ type Plan struct {
 	Unfinished bool
 	// TemplatesChanged says that the groups' templates differ from the last plan's.
 	TemplatesChanged bool
+	// Settled counts the buffers whose Outcome is the last plan's, because nothing that it depends on has changed.
+	Settled int
 	// Blamed names what this plan has found to cause a panic.
 	Blamed []string
 }

@@ -48,8 +48,8 @@ func (r *run) anyVolumes() bool {
 	return *r.hasVolumes
 }
 
-// expectStorage tells the rules what the group's nodes, present and to come, should have for volumes.
-func (r *run) expectStorage(s *stock) {
+// expectStorage tells the rules what the group's next nodes should have for volumes.
+func (s *stock) expectStorage() {
 	expect := func(kinds []*group, storage *constraint.NodeStorage) {
 		for _, kind := range kinds {
 			kind.blank.ExpectedStorage = storage
@@ -57,14 +57,4 @@ func (r *run) expectStorage(s *stock) {
 	}
 	expect(s.kinds, &s.Storage)
 	expect(s.trials, cmp.Or(s.Trial.Storage, &s.Storage))
-	if len(s.Storage.Volumes)+len(s.Storage.Capacity) == 0 {
-		return
-	}
-	for _, name := range s.Nodes {
-		if n := r.named(name); n != nil {
-			if n.ExpectedStorage = &s.Storage; n.finished != nil {
-				n.finished.ExpectedStorage = &s.Storage
-			}
-		}
-	}
 }

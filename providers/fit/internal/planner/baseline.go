@@ -1,0 +1,107 @@
+package planner
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/headroom-operator/headroom/providers/fit/internal/constraint"
+	"github.com/headroom-operator/headroom/providers/fit/internal/ledger"
+	"github.com/headroom-operator/headroom/providers/fit/internal/shape"
+)
+
+// baseline is what a plan leaves so that the next can be partial. That next plan uses it up.
+type baseline struct {
+	*settled
+	// serial is that of the changes that the plan took in.
+	serial     int
+	supplied   *supplyIndex
+	schedulers []string
+	offers     map[string]offer
+	// nodes and shapes are those of the demands that have not settled.
+	nodes  sets.Set[*ledger.Node]
+	shapes []*shape.Shape
+	// costs has the split of each added node's price, in the ledger's order.
+	costs []Cost
+}
+
+// offer is what a buffer that stays short depends on in a group that is not busy, besides its kind.
+type offer struct{ forSale, afterTrial, priority, size int64 }
+
+func (g *Group) offer() offer { return offer{g.ForSale, g.AfterTrial, g.Priority, g.Size} }
+
+// newBaseline settles what it can. It returns nil if the next plan must be whole.
+func (r *run) newBaseline() *baseline {
+	if len(r.until)+len(r.quarantinedGroups)+len(r.excluded) > 0 {
+		return nil
+	}
+	b := &baseline{settled: r.settled, supplied: r.supplied, schedulers: slices.Clone(r.Schedulers), offers: map[string]offer{}, nodes: r.shifted, costs: r.nodeCosts}
+	if b.settled == nil {
+		b.settled = newSettled(len(r.buffers))
+	}
+	for _, g := range r.groups {
+		b.offers[g.ID] = g.offer()
+	}
+	for _, n := range r.touched {
+		if n.finished != nil {
+			b.nodes.Insert(n.Node.Node)
+		}
+	}
+	for d := range r.each(r.waiting, r.buffers) {
+		if d.buffer != nil && r.settles(d) {
+			b.add(r, d)
+			continue
+		}
+		b.shapes = append(b.shapes, d.shape)
+		for n := range d.before {
+			if !n.Future() {
+				b.nodes.Insert(n.Node.Node)
+			}
+		}
+		for _, p := range r.next.positions[d.id] {
+			if n := r.cluster.Node(p.node); n != nil {
+				b.nodes.Insert(n)
+			}
+		}
+	}
+	return b
+}
+
+// noteShifts records where the demand has, on today's nodes, other than what it should.
+func (r *run) noteShifts(d *demand, should map[*node]int64) {
+	for _, nodes := range [...]map[*node]int64{d.on, should} {
+		for n := range nodes {
+			if n.Future() {
+				d.shifted = true
+			} else if d.on[n] != should[n] {
+				d.shifted = true
+				r.shifted.Insert(n.Node.Node)
+			}
+		}
+	}
+}
+
+// DependsOn reports whether the plan is likely to change now that a pod has come, or else gone. The pod may be nil.
+func (r *Result) DependsOn(cache *constraint.Cache, pod *ledger.Pod, came bool) bool {
+	if pod == nil {
+		return false
+	}
+	b, n := r.baseline, cache.Node(pod.Node)
+	if b == nil || n == nil || !pod.Bound || pod.Role != ledger.RoleWorkload || !n.Usable() || cache.Recounts() {
+		return true
+	}
+	if came && len(b.byNode[n]) > 0 || b.nodes.Has(n) {
+		return true
+	}
+	for other := range b.byNamespace[pod.Shape.Namespace] {
+		if other.Seats != nil {
+			return true
+		}
+	}
+	for other := range b.looking {
+		if n.Index() < other.lookedAt && cache.Admits(other.Shape, n) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(b.shapes, func(s *shape.Shape) bool { return cache.Admits(s, n) })
+}
