@@ -31,16 +31,20 @@ func (s *survey) Act(ctx context.Context, plan *fit.Plan) error {
 		return nil
 	}
 	p.recorder.SetBuffers(snapshot.Buffers)
+	last := p.acted
+	p.acted = acted{}
 	errs := []error{p.buyer.Buy(ctx, snapshot, plan, s.epoch)}
 
 	latest := &nodesync.Syncer{Snapshot: snapshot, Plan: plan, Scaler: p.scaler, Markers: p.markers}
-	for _, g := range snapshot.Groups {
+	changed := s.changedGroups(plan, last)
+	groups := slices.DeleteFunc(slices.Clone(snapshot.Groups), func(g *nodegroup.Group) bool { return !changed.Has(g.UID) })
+	for _, g := range groups {
 		p.scaleDown.TrackUnneeded(g, plan)
 	}
 	if p.latest.Store(latest); !p.DryRun {
-		latest.Enqueue(p.nodes.add)
+		latest.Enqueue(groups, changed.Has(noGroup), p.nodes.add)
 	}
-	for _, g := range snapshot.Groups {
+	for _, g := range groups {
 		errs = append(errs, p.Metrics.Contain(ctx, "node groups", func() error {
 			p.warnIfInvalid(ctx, g)
 			p.warnIfOverBudget(ctx, g, s.PodsOverBudget(g, plan))
@@ -56,7 +60,11 @@ func (s *survey) Act(ctx context.Context, plan *fit.Plan) error {
 	if len(snapshot.Orphans) > 0 && snapshot.Problem == nil && !p.DryRun {
 		p.groups.add(noGroup, 0)
 	}
-	return errors.Join(errs...)
+	err := errors.Join(errs...)
+	if err == nil {
+		p.acted = acted{s, plan}
+	}
+	return err
 }
 
 // nextStep returns what to do for a group now or, failing that, when there may be something.

@@ -20,7 +20,6 @@ import (
 	"github.com/headroom-operator/headroom/providers/clusterapi/internal/events"
 	"github.com/headroom-operator/headroom/providers/clusterapi/internal/inventory"
 	"github.com/headroom-operator/headroom/providers/clusterapi/internal/markers"
-	"github.com/headroom-operator/headroom/providers/clusterapi/internal/nodegroup"
 	"github.com/headroom-operator/headroom/providers/clusterapi/internal/objects"
 	"github.com/headroom-operator/headroom/providers/fit"
 )
@@ -64,7 +63,7 @@ func Leftovers(ctx context.Context, kube kubernetes.Interface, config Config) ([
 	ledger.Read(func(view fit.View) {
 		inv = p.inventory.Build(view, contents.Scalables, contents.Machines, contents.Clusters)
 	})
-	found, err := p.leftovers(inv)
+	found, err := p.leftovers(inv, contents.Machines)
 	return append(found, onNodes...), err
 }
 
@@ -76,7 +75,7 @@ func leftover(keys []string, object string, remove func(context.Context) error) 
 	return []Leftover{{What: strings.Join(keys, ", ") + " from " + object, Remove: remove}}
 }
 
-func (p *provider) leftovers(inv *inventory.Inventory) ([]Leftover, error) {
+func (p *provider) leftovers(inv *inventory.Inventory, machines []*objects.Machine) ([]Leftover, error) {
 	isOurs := func(id objects.ClusterID) bool {
 		return inv.Ours[id] || inv.Doubt != nil && p.inventory.Scopes.HasCluster(id)
 	}
@@ -86,9 +85,7 @@ func (p *provider) leftovers(inv *inventory.Inventory) ([]Leftover, error) {
 		inScope, l := isOurs(g.Cluster) && p.inventory.Scopes.HasGroup(g.Scalable), g.Stored.Leaving
 		// If its marker were removed, the scale-down that was made for a machine would take another.
 		if inScope && l != nil && l.Decremented &&
-			slices.ContainsFunc(g.Members, func(m *nodegroup.Member) bool {
-				return m.Machine != nil && l.Has(m.Name) && m.MarkedByUs && !m.Deleting
-			}) {
+			slices.ContainsFunc(g.Machines(), func(m *objects.Machine) bool { return l.Has(m.Name) && m.MarkedByUs && !m.Deleting }) {
 			return nil, fmt.Errorf("%s has been scaled down for %s, which Cluster API has yet to delete: try again when it has begun to", g.ID, events.List(l.Machines))
 		}
 		for _, o := range append([]*objects.Scalable{g.Scalable}, g.Sets...) { // Cluster API copies annotations down.
@@ -97,9 +94,9 @@ func (p *provider) leftovers(inv *inventory.Inventory) ([]Leftover, error) {
 			}
 		}
 	}
-	for _, m := range inv.Members {
+	for _, m := range machines {
 		if isOurs(m.Cluster) && !outOfScope[m.Owner] {
-			onMachines = append(onMachines, p.leftOnMachine(m.Machine)...)
+			onMachines = append(onMachines, p.leftOnMachine(m)...)
 		}
 	}
 	if inv.Doubt != nil && len(onMachines)+len(onGroups) > 0 {

@@ -96,6 +96,10 @@ type provider struct {
 	// contain runs the work on one group, and returns its panic as an error. Tests replace it to cause one.
 	contain func(context.Context, *objects.Scalable, func() error) error
 
+	alarm *alarm
+	// surveyed is Survey's last result, and acted Act's last argument. Each keeps its own.
+	surveyed *survey
+	acted    acted
 	// latest is the last plan that was acted on. The two queues work from it.
 	latest atomic.Pointer[nodesync.Syncer]
 	groups *taskQueue[types.UID]
@@ -109,16 +113,19 @@ type caches = whatif.Source
 func New(env providers.Env, config Config) providers.Provider { return newProvider(env, config) }
 
 func newProvider(env providers.Env, c Config) *provider {
-	p := &provider{Env: env, config: c}
+	// The watcher and the scaler need no alarm, since what they report shows in the objects.
+	objectsEnv, alarm := env, &alarm{env: env}
+	env.Replan = alarm.replan
+	p := &provider{Env: env, config: c, alarm: alarm}
 	p.client = &objects.Client{Dynamic: c.Dynamic, Discovery: c.Discovery, Server: c.Server, Group: c.Group, Version: c.Version, Keys: annotations.KeysOf(c.Group)}
-	p.watcher = watch.New(env, p.client, c.Namespaces())
+	p.watcher = watch.New(objectsEnv, p.client, c.Namespaces())
 	p.caches = p.watcher
 	p.inventory = &inventory.Builder{Keys: p.client.Keys, Scopes: c.Scopes}
 	p.tracker = &nodegroup.Tracker{
 		ProvisionTimeout: c.ProvisionTimeout, InitialBackoff: c.InitialBackoff, MaxBackoff: c.MaxBackoff,
 		Taints: nodegroup.Taints{Startup: c.StartupTaints, Status: c.StatusTaints}, KeepsMachines: !c.ScaleDown,
 	}
-	p.scaler = &scaler.Scaler{Client: p.client, Changed: func() { env.Replan(context.Background(), 0) }, Missing: p.watcher.Rediscover}
+	p.scaler = &scaler.Scaler{Client: p.client, Changed: func() { objectsEnv.Replan(context.Background(), 0) }, Missing: p.watcher.Rediscover}
 	p.markers = markers.Writer{Kube: env.Kube, Objects: p.client}
 	p.recorder = &events.Recorder{OnGroups: c.Events, OnBuffers: env.Events}
 	p.buyer = &scaleup.Buyer{Env: env, Scaler: p.scaler, Tracker: p.tracker, Recorder: p.recorder}

@@ -132,7 +132,7 @@ func (s *simulation) strike(m *simMachine, f fault) {
 // repair does what an administrator must: Headroom leaves alone a node that is unready, cordoned or gone, and
 // any machine that it did not buy. With all set, every other fault is repaired too.
 func (s *simulation) repair(m *simMachine, all bool) {
-	node, member := s.node(m), s.last.Snapshot.ByNode[m.name]
+	node, member := s.node(m), s.last.Snapshot.Member(m.name)
 	ours := member != nil && member.Ours
 	lost := node == nil && s.client.ReadMachine(s.machineObject(m)).NodeName != ""
 	if all || lost || node != nil && (!ours || !member.Schedulable && node.Spec.Unschedulable || node.Status.Conditions[0].Status != corev1.ConditionTrue) {

@@ -15,10 +15,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	kubefake "k8s.io/client-go/kubernetes/fake"
 	k8stesting "k8s.io/client-go/testing"
 
 	"github.com/headroom-operator/headroom/providers"
+	"github.com/headroom-operator/headroom/providers/clusterapi/internal/nodegroup"
 	"github.com/headroom-operator/headroom/providers/clusterapi/internal/objects"
 	"github.com/headroom-operator/headroom/providers/fit"
 )
@@ -153,22 +156,30 @@ func (s *simulation) runFor(length time.Duration) {
 
 // react lets the provider plan and act until it has nothing more to do at this moment.
 func (s *simulation) react() {
+	queued := sets.New[types.UID]()
 	for range 200 {
 		s.wake = time.Time{}
 		s.deliver()
 		s.last = s.planFor(s.currentBuffers(), true)
 		s.wakeAt(s.last.plan.Recheck)
+		// Only what Act would queue is looked at, so that a change which it overlooks leaves the group stuck.
+		changed := s.last.changedGroups(s.last.plan, s.acted)
 		err := s.last.Act(s.t.Context(), s.last.plan)
-		for _, g := range s.last.Snapshot.Groups {
+		queued = queued.Union(changed)
+		groups := slices.DeleteFunc(slices.Clone(s.last.Snapshot.Groups), func(g *nodegroup.Group) bool { return !queued.Has(g.UID) })
+		for _, g := range groups {
 			if !wrote(s.server.Actions()) { // The fake has no resource versions, by which a sync would see that its plan is old.
 				err = errors.Join(err, s.syncGroup(s.t.Context(), g.UID))
 			}
 		}
-		s.latest.Load().Enqueue(func(node string, _ time.Duration) {
+		s.latest.Load().Enqueue(groups, queued.Has(noGroup), func(node string, _ time.Duration) {
 			if !wrote(s.server.Actions()) {
 				err = errors.Join(err, s.latest.Load().Sync(s.t.Context(), node))
 			}
 		})
+		if !wrote(s.server.Actions()) {
+			clear(queued)
+		}
 		for line := range strings.Lines(s.told()) {
 			s.log("Headroom: %s", strings.TrimSpace(line))
 		}

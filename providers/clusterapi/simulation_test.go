@@ -216,7 +216,7 @@ func (s *simulation) checkRoom() {
 			s.fail("%s has room for %d of %d: %+v", b.UID, outcome.Ready, b.Count, s.last.Explain(b.Buffer, outcome))
 		}
 		for _, holding := range outcome.Nodes {
-			node := s.last.Snapshot.ByNode[holding.Name].Node
+			node := s.last.Snapshot.Member(holding.Name).Node
 			repelled := slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key != "dedicated" || len(b.Template.Spec.Tolerations) == 0 })
 			if used[holding.Name] += holding.Chunks; used[holding.Name] > perMachine || repelled || node.Spec.Unschedulable || !b.Shape.Selects(node) {
 				s.fail("%s counts on room that %s does not have", b.UID, holding.Name)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -77,6 +78,7 @@ type world struct {
 	planner *fit.Planner
 	// cached is what the provider's caches show, and infra what looking up an infrastructure template gives.
 	cached watch.Contents
+	seen   map[string]stored
 	infra  func() error
 	// chunks is the size of the one buffer. pod is its pod, but for what that requests, which is three CPUs at first.
 	chunks   int64
@@ -89,7 +91,7 @@ type world struct {
 
 func newWorld(t *testing.T, existing ...*unstructured.Unstructured) *world {
 	t.Helper()
-	w := &world{t: t, clock: clocktesting.NewFakeClock(time.Unix(1_800_000_000, 0)), events: record.NewFakeRecorder(100), ledger: fit.NewCluster(), infra: func() error { return nil }}
+	w := &world{t: t, seen: map[string]stored{}, clock: clocktesting.NewFakeClock(time.Unix(1_800_000_000, 0)), events: record.NewFakeRecorder(100), ledger: fit.NewCluster(), infra: func() error { return nil }}
 	w.requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("3")}
 	lists, served := map[schema.GroupVersionResource]string{}, &metav1.APIResourceList{GroupVersion: DefaultGroup + "/v1beta2"}
 	for _, kind := range []string{objects.KindDeployment, objects.KindSet, objects.KindMachine} {
@@ -142,9 +144,21 @@ func (w *world) resource(kind string) dynamic.ResourceInterface {
 	return w.server.Resource(w.served[kind]).Namespace("ns")
 }
 
+// stored is an object as the server had it, and as it was read.
+type stored struct {
+	content map[string]any
+	read    any
+}
+
+// list gives the same pointer for as long as an object stays the same, as an informer does.
 func list[T any](w *world, kind string, read objects.Reader[T]) (all []*T) {
 	for _, object := range must(w.resource(kind).List(w.t.Context(), metav1.ListOptions{})).Items {
-		all = append(all, read(&object))
+		key := kind + "/" + object.GetName()
+		if !reflect.DeepEqual(w.seen[key].content, object.Object) {
+			w.seen[key] = stored{object.Object, read(object.DeepCopy())}
+		}
+		typed, _ := w.seen[key].read.(*T)
+		all = append(all, typed)
 	}
 	return all
 }

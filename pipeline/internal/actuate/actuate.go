@@ -31,10 +31,11 @@ const (
 	// rest, so that planning takes a bounded share of a core however much changes.
 	quickPlan  = 2 * time.Millisecond
 	restFactor = 3
-	// Repacking moves chunks off spare nodes. It follows a change after repackDelay,
-	// or after repackFactor times as long as it last took, whichever is longer.
-	repackDelay  = 500 * time.Millisecond
-	repackFactor = 20
+	// Repacking moves chunks off spare nodes, and takes a whole plan. It follows a change after repackDelay,
+	// after repackPerNode for each node, or after repackFactor times as long as it last took, whichever is longest.
+	repackDelay   = 500 * time.Millisecond
+	repackPerNode = time.Millisecond
+	repackFactor  = 20
 )
 
 // Stage plans, and runs the providers.
@@ -62,6 +63,7 @@ type Stage struct {
 
 	// awaited holds the buffers that existed at the start and have no result yet.
 	awaited    []*crds.CapacityBuffer
+	buffers    *bufferList
 	settled    atomic.Bool
 	restEnds   atomic.Int64 // In Unix nanoseconds.
 	repackAt   time.Time
@@ -111,7 +113,7 @@ func (s *Stage) Sync(ctx context.Context, _ string) error {
 	s.latest.Store(round)
 	for name := range round.Surveys {
 		// A provider with nothing to do for this change stays out of its trace.
-		if round.concerns(name, s.Results) {
+		if !trace.SpanContextFromContext(ctx).IsValid() || round.concerns(name) {
 			s.Acts.Add(ctx, name)
 		} else {
 			s.Acts.Add(context.Background(), name)
@@ -146,7 +148,7 @@ func (s *Stage) pace(start time.Time, repacked bool, recheck time.Time) {
 		s.restEnds.Store(now.Add(min(restFactor*took, 100*time.Millisecond+took)).UnixNano())
 	}
 	if !repacked && s.repackAt.IsZero() {
-		s.repackAt = now.Add(max(repackDelay, repackFactor*s.repackCost))
+		s.repackAt = now.Add(max(repackDelay, time.Duration(len(s.Caches.Nodes.All()))*repackPerNode, repackFactor*s.repackCost))
 	}
 	// The queue keeps only a key's earliest timer, so each plan sets them all again.
 	for _, at := range [...]time.Time{s.repackAt, recheck} {

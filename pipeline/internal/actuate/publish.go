@@ -17,21 +17,38 @@ func (s *Stage) publish(ctx context.Context, round *Round) {
 	if len(round.Plan.Purchases) > 0 {
 		delay = purchaseFirst
 	}
-	present := make(map[result.Key]bool, len(round.Placed))
-	for _, placed := range round.Placed {
-		key := result.KeyOf(placed.Buffer)
-		present[key] = true
-		if !isNews(placed) {
-			continue
+	for i, placed := range round.Placed {
+		if entry := &round.buffers.entries[i]; entry.published != placed {
+			s.publishOne(ctx, placed, delay)
+			entry.published = placed
 		}
-		before := s.Results.Placed.Get(key)
-		if s.Results.Placed.Set(key, placed); s.Placed != nil {
-			s.Placed(placed)
-		}
-		if !sameStatus(before, placed) {
-			s.timeRefill(ctx, key, placed)
-			s.Status(ctx, key, delay)
-		}
+	}
+	if !round.buffers.pruned {
+		s.prune(round.Placed)
+		round.buffers.pruned = true
+	}
+}
+
+func (s *Stage) publishOne(ctx context.Context, placed *result.Placed, delay time.Duration) {
+	if !isNews(placed) {
+		return
+	}
+	key := result.KeyOf(placed.Buffer)
+	before := s.Results.Placed.Get(key)
+	if s.Results.Placed.Set(key, placed); s.Placed != nil {
+		s.Placed(placed)
+	}
+	if !sameStatus(before, placed) {
+		s.timeRefill(ctx, key, placed)
+		s.Status(ctx, key, delay)
+	}
+}
+
+// prune removes the results of all buffers but these.
+func (s *Stage) prune(kept []*result.Placed) {
+	present := make(map[result.Key]bool, len(kept))
+	for _, placed := range kept {
+		present[result.KeyOf(placed.Buffer)] = true
 	}
 	for _, placed := range s.Results.Placed.All() {
 		if key := result.KeyOf(placed.Buffer); !present[key] {

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/observability"
 	"github.com/headroom-operator/headroom/pipeline/internal/result"
@@ -26,6 +24,8 @@ type Round struct {
 	Stale string
 	// PodsLeftOut names a cache that is still filling, if the plan lacks waiting pods because of it.
 	PodsLeftOut error
+
+	buffers *bufferList // In the order of Placed.
 }
 
 // Plan makes a plan from the translated buffers, and changes nothing but the planner's memory.
@@ -34,34 +34,23 @@ func (s *Stage) Plan(ctx context.Context, input fit.Input) *Round {
 	if err := s.Caches.Stale(); err != nil {
 		round.Stale = err.Error()
 	}
-	served := map[string][]*providers.Buffer{}
-	elsewhere := map[types.UID]bool{}
-	translations := s.Results.Translated.All()
-	for _, t := range translations {
-		if granted := t.Granted; granted != nil {
-			if stale, rival := t.StaleInput != "", s.Results.Contested.Get(result.KeyOf(t.Buffer)); stale || rival != nil {
-				granted = new(*granted)
-				if granted.Frozen, granted.Stale = true, stale; rival != nil && *rival == result.Karpenter {
-					granted.ServedElsewhere, elsewhere[granted.UID] = true, true
-				}
-			}
-			served[t.Provider], input.Demands = append(served[t.Provider], granted), append(input.Demands, &granted.Demand)
-		}
-	}
+	buffers := s.currentBuffers()
+	input.Demands, round.buffers = buffers.demands, buffers
 	waiting := s.CSI.ForPods()
 	input.Volumes, input.Schedulers, input.Stale = waiting.Volumes, s.Schedulers, s.Caches.AnyStale()
 	input.Contain = func(work func() error) error { return s.Metrics.Contain(ctx, "actuate", work) }
-	contain := func(work func()) {
-		round.Err = cmp.Or(input.Contain(func() error { work(); return nil }), round.Err)
+	if input.Tidy {
+		s.Cluster.Refresh()
 	}
 	s.Cluster.SetDeviceWatches(s.Caches.Devices.Watches())
 	round.Plan = s.Planner.Plan(func(view fit.View) fit.Input {
 		for _, name := range slices.Sorted(maps.Keys(s.Providers)) {
-			contain(func() {
-				survey := s.Providers[name].Survey(ctx, view, served[name])
+			round.Err = cmp.Or(input.Contain(func() error {
+				survey := s.Providers[name].Survey(ctx, view, slices.Clone(buffers.served[name]))
 				input.Add(name, survey.Supply())
 				round.Surveys[name] = survey
-			})
+				return nil
+			}), round.Err)
 		}
 		return input
 	})
@@ -69,31 +58,34 @@ func (s *Stage) Plan(ctx context.Context, input fit.Input) *Round {
 	for _, cause := range round.Plan.Blamed {
 		observability.Log(ctx).Info("Planning without the cause of a panic for a minute", "cause", cause)
 	}
-	for _, t := range translations {
-		placed := &result.Placed{Translated: t, Stale: cmp.Or(round.Stale, t.StaleInput)}
-		if t.Granted != nil {
-			placed.Outcome, placed.Verdict.Pending = round.Plan.Outcomes[t.Granted.UID], true
-			if survey := round.Surveys[t.Provider]; survey != nil {
-				contain(func() { placed.Verdict = survey.Explain(t.Granted, placed.Outcome) })
+	round.Placed = make([]*result.Placed, len(buffers.entries))
+	for i, e := range buffers.entries {
+		placed := result.Placed{Translated: e.Translated, Stale: cmp.Or(round.Stale, e.StaleInput)}
+		if e.Granted != nil {
+			placed.Outcome, placed.Verdict.Pending = round.Plan.Outcomes[e.Granted.UID], true
+			if survey := round.Surveys[e.Provider]; survey != nil {
+				err := s.Metrics.Contain(ctx, "actuate", func() error { placed.Verdict = survey.Explain(e.Granted, placed.Outcome); return nil })
+				round.Err = cmp.Or(err, round.Err)
 			}
-			if elsewhere[t.Granted.UID] {
+			if e.elsewhere {
 				placed.Verdict.Reason, placed.Verdict.Detail = crds.ReasonStatusContested, result.KarpenterServes
 			}
 			placed.Verdict.HourlyCost = cmp.Or(placed.Verdict.HourlyCost, placed.Outcome.HourlyCost)
-			s.explainDevices(placed)
+			s.explainDevices(&placed)
 		}
-		round.Placed = append(round.Placed, placed)
+		if round.Placed[i] = e.published; e.published == nil || *e.published != placed || input.Tidy {
+			round.Placed[i] = new(placed)
+		}
 	}
 	return round
 }
 
 // concerns reports whether the provider serves a buffer that is short or has changed.
-func (r *Round) concerns(provider string, results *result.Stores) bool {
-	return slices.ContainsFunc(r.Placed, func(p *result.Placed) bool {
-		if p.Provider != provider {
-			return false
+func (r *Round) concerns(provider string) bool {
+	for i, p := range r.Placed {
+		if p.Provider == provider && (r.buffers.entries[i].published == nil || p.Granted != nil && p.Outcome.Ready < p.Granted.Count) {
+			return true
 		}
-		before := results.Placed.Get(result.KeyOf(p.Buffer))
-		return before == nil || before.Translated != p.Translated || p.Granted != nil && p.Outcome.Ready < p.Granted.Count
-	})
+	}
+	return false
 }

@@ -17,6 +17,9 @@ import (
 // heldLately covers the time between a waiting pod being given a buffer's room and its binding.
 const heldLately = 5 * time.Second
 
+// otherPodsDelay gathers into one plan the pods that seem to change nothing.
+const otherPodsDelay = 200 * time.Millisecond
+
 // Watch keeps the ledger up from the caches, and replans when it changes. The
 // callbacks run after the ledger has taken a change in. Call it before the caches run.
 func (s *Stage) Watch(podChanged func(before, after *fit.Pod), nodesChanged func()) {
@@ -32,7 +35,11 @@ func (s *Stage) Watch(podChanged func(before, after *fit.Pod), nodesChanged func
 		if uid := cmp.Or(before, after).UID; s.Cluster.ReplacePod(uid, after) || unannounced[uid] || before == nil {
 			unannounced[uid] = true
 			podChanged(before, after)
-			replanIf(true)
+			if s.Cluster.Pressing(before, after) {
+				replanIf(true)
+			} else {
+				s.Replan(context.Background(), otherPodsDelay)
+			}
 			delete(unannounced, uid)
 		}
 		if s.PodSeen != nil {

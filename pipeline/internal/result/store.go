@@ -8,8 +8,9 @@ import (
 
 // Store holds one kind of result by buffer. The zero value is empty and ready for concurrent use.
 type Store[T any] struct {
-	mu    sync.RWMutex
-	items map[string]map[string]*T // By namespace, then name.
+	mu      sync.RWMutex
+	items   map[string]map[string]*T // By namespace, then name.
+	version uint64
 }
 
 // Get returns a buffer's result, or nil.
@@ -32,6 +33,8 @@ func (s *Store[T]) SetAll(values map[Key]*T) {
 	}
 	for key, value := range values {
 		switch names := s.items[key.Namespace]; {
+		case names[key.Name] == value:
+			continue
 		case value == nil:
 			if delete(names, key.Name); len(names) == 0 {
 				delete(s.items, key.Namespace)
@@ -41,7 +44,15 @@ func (s *Store[T]) SetAll(values map[Key]*T) {
 		default:
 			names[key.Name] = value
 		}
+		s.version++
 	}
+}
+
+// Version rises whenever a result is stored or removed.
+func (s *Store[T]) Version() uint64 {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.version
 }
 
 // InNamespace returns a namespace's results, in no order.

@@ -106,7 +106,7 @@ func (e Explainer) Choices(b *providers.Buffer, plan *fit.Plan) []providers.Choi
 
 func (e Explainer) chunksIn(group string, outcome *fit.Outcome) (chunks int64) {
 	for _, holding := range outcome.Nodes {
-		if m := e.Snapshot.ByNode[holding.Name]; m != nil && m.Group != nil && m.Group.ID == group {
+		if m := e.Snapshot.Member(holding.Name); m != nil && m.Group != nil && m.Group.ID == group {
 			chunks += holding.Chunks
 		}
 	}

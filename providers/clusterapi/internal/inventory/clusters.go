@@ -17,8 +17,8 @@ type evidence struct {
 	unlinked bool
 }
 
-func (e evidence) with(l link, hasNode bool) evidence {
-	return evidence{e.sure || l.sure, e.linked || l.node != nil, e.unlinked || l.node == nil && hasNode}
+func (e evidence) or(other evidence) evidence {
+	return evidence{e.sure || other.sure, e.linked || other.linked, e.unlinked || other.unlinked}
 }
 
 // ourClusters decides whose groups may be written. A management cluster holds many clusters'

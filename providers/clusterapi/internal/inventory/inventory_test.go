@@ -48,7 +48,7 @@ func TestAMachineIsLinkedOnlyToItsOwnNode(t *testing.T) {
 		nodes.Read(func(view fit.View) {
 			var got string
 			if l := (&linker{view: view, keys: keys}).find(m); l.node != nil {
-				got = l.object.Name
+				got = l.node.Object().Name
 			}
 			if got != test.want {
 				t.Errorf("%s: linked to %q, want %q", test.name, got, test.want)

@@ -1,8 +1,6 @@
 package inventory
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/headroom-operator/headroom/providers/clusterapi/internal/annotations"
 	"github.com/headroom-operator/headroom/providers/clusterapi/internal/objects"
 	"github.com/headroom-operator/headroom/providers/fit"
@@ -19,8 +17,6 @@ type linker struct {
 // link is a Machine's Node.
 type link struct {
 	node *fit.Node
-	// object is the version of the Node that was matched. The link holds for as long as that is current.
-	object *corev1.Node
 	// sure says that more than a name ties them, since another cluster can have a node of the same name.
 	sure bool
 }
@@ -31,15 +27,15 @@ func (l *linker) find(m *objects.Machine) link {
 		switch id := object.Spec.ProviderID; {
 		case id != "" && m.ProviderID != "":
 			if id == m.ProviderID {
-				return link{n, object, true}
+				return link{n, true}
 			}
 		case m.NodeUID == "" || m.NodeUID == object.UID:
-			return link{n, object, m.NodeUID != "" || object.Annotations[l.keys.Machine] != ""}
+			return link{n, m.NodeUID != "" || object.Annotations[l.keys.Machine] != ""}
 		}
 	}
 	if m.ProviderID != "" {
 		if n := l.view.NodeByProviderID(m.ProviderID); l.agrees(m, n) {
-			return link{n, n.Object(), true}
+			return link{n, true}
 		}
 		return link{}
 	}
@@ -53,7 +49,7 @@ func (l *linker) find(m *objects.Machine) link {
 	}
 	for _, name := range []string{m.Namespace + "/" + m.Name, m.Name} {
 		if n := l.byAnnotation[name]; l.agrees(m, n) {
-			return link{n, n.Object(), false}
+			return link{n, false}
 		}
 	}
 	return link{}

@@ -19,7 +19,9 @@ import (
 type Member struct {
 	// Machine is nil in a pool that has no Machines, and Node is nil until there is one.
 	*objects.Machine
-	Node    *corev1.Node
+	Node *corev1.Node
+	// Marked says that the node has some annotation or taint of Headroom's, whether or not Markers shows it.
+	Marked  bool
 	Markers markers.Node
 	// Schedulable says that the node is ready, not cordoned and not on its way out.
 	Schedulable bool
@@ -77,7 +79,7 @@ func NewMember(machine *objects.Machine, node *fit.Node) Member {
 		return Member{Machine: machine}
 	}
 	m := Member{Machine: machine, Node: node.Object(), Schedulable: node.Usable(), Pods: node.Keepers()}
-	if node.Marked() {
+	if m.Marked = node.Marked(); m.Marked {
 		m.Markers = markers.Of(m.Node)
 	}
 	return m

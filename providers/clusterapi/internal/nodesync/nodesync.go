@@ -33,7 +33,7 @@ type Syncer struct {
 
 // Wanted returns the markers that a node should have.
 func (s Syncer) Wanted(node *corev1.Node) markers.Node {
-	switch m, has := s.Snapshot.ByNode[node.Name], markers.Of(node); {
+	switch m, has := s.Snapshot.Member(node.Name), markers.Of(node); {
 	case s.Snapshot.Problem != nil:
 		has.Protected, has.Avoid = has.Protected && s.Plan.Needed[node.Name], false
 		return has
@@ -57,7 +57,8 @@ func (s Syncer) Wanted(node *corev1.Node) markers.Node {
 }
 
 // Enqueue calls add for each node whose markers are wrong, with how long to wait before Sync.
-func (s Syncer) Enqueue(add func(node string, after time.Duration)) {
+// It looks at the nodes of the given groups and, with others set, at those that are in no group.
+func (s Syncer) Enqueue(groups []*nodegroup.Group, others bool, add func(node string, after time.Duration)) {
 	check := func(node *corev1.Node) {
 		has, want := markers.Of(node), s.Wanted(node)
 		if has.Protected && want == (markers.Node{WasUsable: has.WasUsable, Leaving: has.Leaving, Avoid: has.Avoid}) {
@@ -66,31 +67,28 @@ func (s Syncer) Enqueue(add func(node string, after time.Duration)) {
 			add(node.Name, 0)
 		}
 	}
-	for _, node := range s.Snapshot.Marked {
-		check(node)
-	}
-	// Any other node can only lack a marker, and only those that hold room, that we bought or that pods should avoid can want one.
-	checkUnmarked := func(m *nodegroup.Member) {
-		if m != nil && m.Node != nil && m.Markers == (markers.Node{}) {
-			check(m.Node)
-		}
-	}
-	for _, names := range []map[string]bool{s.Plan.Needed, s.Plan.Squeezed} {
-		for name := range names {
-			checkUnmarked(s.Snapshot.ByNode[name])
-		}
-	}
-	for _, g := range s.Snapshot.Groups {
+	for _, g := range groups {
 		for _, m := range g.Members {
-			if m.Ours {
-				checkUnmarked(m)
+			if m.Node == nil {
+				continue
+			}
+			// Only a node that holds room, that we bought or that pods should avoid can want a marker.
+			if name := m.Node.Name; m.Marked || m.Ours || s.Plan.Needed[name] || s.Plan.Squeezed[name] || s.Plan.Avoid[name] {
+				check(m.Node)
 			}
 		}
 	}
+	if !others {
+		return
+	}
+	inNoGroup := func(name string) bool { m := s.Snapshot.Member(name); return m == nil || m.Group == nil }
+	for _, node := range s.Snapshot.Marked {
+		if inNoGroup(node.Name) {
+			check(node)
+		}
+	}
 	for name, avoid := range s.Plan.Avoid {
-		if m := s.Snapshot.ByNode[name]; m != nil {
-			checkUnmarked(m)
-		} else if avoid && s.marked(name) == nil {
+		if avoid && s.Snapshot.Member(name) == nil && s.marked(name) == nil {
 			add(name, 0)
 		}
 	}
@@ -106,7 +104,7 @@ func (s Syncer) marked(name string) *corev1.Node {
 
 // Sync gives one node the markers that it should have.
 func (s Syncer) Sync(ctx context.Context, name string) error {
-	m := s.Snapshot.ByNode[name]
+	m := s.Snapshot.Member(name)
 	if m == nil {
 		m = &nodegroup.Member{Node: cmp.Or(s.marked(name), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}})}
 	}

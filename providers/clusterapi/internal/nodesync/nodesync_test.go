@@ -32,7 +32,13 @@ func TestWhichMarkersANodeShouldHave(t *testing.T) {
 		"in a quarantined group":      {&nodegroup.Member{Group: managed(true), State: nodegroup.Ready}, protected, false, markers.Node{Protected: true}},
 		"in no group that is managed": {nil, protected, true, markers.Node{}},
 	} {
-		s := Syncer{Snapshot: &nodegroup.Snapshot{ByNode: map[string]*nodegroup.Member{"n": test.member}}, Plan: &fit.Plan{Needed: map[string]bool{"n": test.holdsRoom}}}
+		snapshot := nodegroup.NewSnapshot(nil)
+		if m := test.member; m != nil {
+			m.Node, m.Group.Members = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n"}}, []*nodegroup.Member{m}
+			snapshot.Add(m.Group)
+		}
+		fit.NewCluster().Read(func(view fit.View) { snapshot.Index(view, nil) })
+		s := Syncer{Snapshot: snapshot, Plan: &fit.Plan{Needed: map[string]bool{"n": test.holdsRoom}}}
 		if got := s.Wanted(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", Annotations: test.annotations}}); got != test.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
 		}
