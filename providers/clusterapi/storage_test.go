@@ -16,7 +16,7 @@ const diskDriver = "disk.example.com"
 // csiNodes is a fit.Storage that holds one driver's limit by node.
 type csiNodes map[string]int64
 
-func (csiNodes) Version() uint64                                        { return 0 }
+func (c csiNodes) Version() uint64                                      { return uint64(len(c)) }
 func (csiNodes) Drivers() ([]string, bool)                              { return []string{diskDriver}, true }
 func (csiNodes) Attachments(string) []fit.Mount                         { return nil }
 func (csiNodes) Claim(_, _ string) fit.Mount                            { return fit.Mount{} }

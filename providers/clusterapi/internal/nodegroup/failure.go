@@ -89,7 +89,7 @@ func (g *Group) noteFaults(h *history) {
 			h.faults, m.record.broken = slices.DeleteFunc(h.faults, func(f fault) bool { return f.machine == m.name() }), false
 		}
 	}
-	h.faults = slices.DeleteFunc(h.faults, func(f fault) bool { return g.Now.Sub(f.at) > failureWindow+g.timeout })
+	h.faults = slices.DeleteFunc(h.faults, func(f fault) bool { return g.passed(f.at.Add(failureWindow + g.timeout)) })
 }
 
 // repeatedFault looks for a chain of faults, each on a machine that was made after the one before it broke.
@@ -143,10 +143,10 @@ func (g *Group) countReverts(h *history) {
 		}
 		h.bought = 0
 	}
-	if last := len(h.reverts) - 1; last >= 0 && h.bought == 0 && g.Now.Sub(h.reverts[last]) > revertAnswer {
+	if last := len(h.reverts) - 1; last >= 0 && h.bought == 0 && g.passed(h.reverts[last].Add(revertAnswer)) {
 		h.reverts = nil
 	}
-	h.reverts = slices.DeleteFunc(h.reverts, func(at time.Time) bool { return g.Now.Sub(at) > failureWindow })
+	h.reverts = slices.DeleteFunc(h.reverts, func(at time.Time) bool { return g.passed(at.Add(failureWindow)) })
 	// When Rancher undoes a purchase it deletes the oldest machine, which may be busy. Once is enough there.
 	g.Reverted = len(h.reverts) >= maxReverts || g.Rancher && len(h.reverts) > 0
 	g.lacksWebhook = g.Rancher && len(h.reverts) > 0 && h.reverts[len(h.reverts)-1].Sub(h.boughtAt) < revertAnswer

@@ -111,6 +111,7 @@ func (g *Group) Machines() (machines []*objects.Machine) {
 }
 
 // passed reports whether a deadline has come. If not, the group is observed again then.
+// An observation is kept until something changes, so whatever depends on the time must ask this.
 func (g *Group) passed(deadline time.Time) bool {
 	if g.Now.Before(deadline) && (g.Recheck.IsZero() || deadline.Before(g.Recheck)) {
 		g.Recheck = deadline

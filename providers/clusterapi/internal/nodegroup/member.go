@@ -146,7 +146,7 @@ func (g *Group) recall(m *Member, h *history) {
 		// the group's observed node is no older.
 		old := !m.Ours && !h.started && (f.timedOut || g.observed != nil && m.Node.CreationTimestamp.Unix() <= g.observed.Created)
 		r.sawNode, f.wasReady = true, !r.readyAt.IsZero() || m.Markers.WasUsable || old
-	} else if f.nodeGone = r.sawNode || m.NodeName != "" && (f.failed || f.timedOut); !f.nodeGone && !r.goneAfter.IsZero() {
+	} else if f.nodeGone = r.sawNode || m.NodeName != "" && (f.failed || g.passed(m.since.Add(g.timeout))); !f.nodeGone && !r.goneAfter.IsZero() {
 		f.nodeGone = g.passed(r.goneAfter)
 	}
 	m.facts, m.record, m.State = f, r, stateOf(f)
