@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/kubernetes/scheme"
 	strictjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/providers"
@@ -49,19 +50,88 @@ var kinds = map[string]kind{
 	"ResourceClaimTemplate": {[]string{"resource.k8s.io/v1"}, true},
 }
 
-func (r *reader) document(data []byte) error {
-	var value any
-	if len(data) == 0 {
-		return nil
-	}
-	if err := json.Unmarshal(data, &value); err != nil || value == nil {
+func (r *reader) document(d document) error {
+	if err := r.read.addObject(); err != nil {
 		return err
 	}
-	if err := vet(value, "", false, 0); err != nil {
+	if tooLarge := sizeOf(d.text).checkObject(); tooLarge != nil {
+		return r.largeList(d, fmt.Errorf("%w: leave it out or, if it is a List, write it as kubectl get does with -o yaml or -o json", tooLarge))
+	}
+	value, err := r.parse(d, 0)
+	if err != nil || value == nil {
 		return err
 	}
 	return r.value(value, &unstructured.Unstructured{})
 }
+
+// largeList takes in the items of a list one by one. It returns otherwise if the document is no such list.
+func (r *reader) largeList(d document, otherwise error) error {
+	head, items, ok := cutItems(d)
+	if !ok {
+		return otherwise
+	}
+	value, err := r.parse(head, 0)
+	fields, _ := value.(map[string]any)
+	if none, isList := fields["items"].([]any); err != nil || !isList || len(none) > 0 {
+		return otherwise
+	}
+	list, n := &unstructured.Unstructured{Object: fields}, 0
+	if list.GetKind() == "" || list.GetAPIVersion() == "" {
+		return errNoKind
+	}
+	for item := range items {
+		value, err := r.parse(item, 1)
+		if err != nil {
+			return fmt.Errorf("item %d, read on its own since the list is large: %w", n+1, err)
+		}
+		values, _ := value.([]any)
+		if err := r.items(values, n, list); err != nil {
+			return err
+		}
+		n += len(values)
+	}
+	return nil
+}
+
+// parse checks the limits before each step that could take much more memory than the last.
+func (r *reader) parse(d document, depth int) (value any, err error) {
+	written := sizeOf(d.text)
+	if err := written.checkObject(); err != nil {
+		return nil, fmt.Errorf("%w: leave it out", err)
+	}
+	if !d.isJSON {
+		added, err := aliased(d.text)
+		if err != nil {
+			return nil, cmp.Or(d.notJSON, err)
+		}
+		if err := cmp.Or(written.plus(added).checkObject(), r.read.add(added)); err != nil {
+			return nil, fmt.Errorf("with its aliases expanded, %w", err)
+		}
+		if d.text, err = yaml.YAMLToJSON(d.text); err != nil {
+			return nil, cmp.Or(d.notJSON, err)
+		}
+	}
+	if err := json.Unmarshal(d.text, &value); err != nil {
+		return nil, err
+	}
+	return value, vet(value, "", false, depth)
+}
+
+// items takes in those of a list, after the given number of earlier ones.
+func (r *reader) items(items []any, earlier int, list *unstructured.Unstructured) error {
+	for i, item := range items {
+		err := r.read.addObject()
+		if err == nil {
+			err = r.value(item, list)
+		}
+		if err != nil {
+			return fmt.Errorf("item %d: %w", earlier+i+1, err)
+		}
+	}
+	return nil
+}
+
+var errNoKind = errors.New("apiVersion and kind must both be set")
 
 // value takes in an object, or the items of a list.
 func (r *reader) value(value any, list *unstructured.Unstructured) error {
@@ -76,33 +146,32 @@ func (r *reader) value(value any, list *unstructured.Unstructured) error {
 		object.SetAPIVersion(list.GetAPIVersion())
 	}
 	if object.GetKind() == "" || object.GetAPIVersion() == "" {
-		return errors.New("apiVersion and kind must both be set")
+		return errNoKind
 	}
 	if items, ok := fields["items"].([]any); ok || object.GetKind() == "List" && fields["items"] == nil {
-		for i, item := range items {
-			if err := r.value(item, object); err != nil {
-				return fmt.Errorf("item %d: %w", i+1, err)
-			}
-		}
-		return nil
+		return r.items(items, 0, object)
 	}
 	if err := r.object(object); err != nil {
-		return fmt.Errorf("%s %.80q: %w", object.GetKind(), object.GetName(), err)
+		return fmt.Errorf("%.80s %.80q: %w", object.GetKind(), object.GetName(), err)
 	}
 	return nil
 }
 
 func (r *reader) object(raw *unstructured.Unstructured) error {
 	k, known := kinds[raw.GetKind()]
+	raw.SetManagedFields(nil)
 	if !known || !slices.Contains(k.apiVersions, raw.GetAPIVersion()) {
 		if scheme.Scheme.Recognizes(raw.GroupVersionKind()) {
 			r.Skipped = append(r.Skipped, raw.GetKind()+"/"+raw.GetName())
-		} else {
-			r.Custom = append(r.Custom, providers.Manifest{Unstructured: raw, DefaultNamespace: r.Namespace})
+			return misspelt(raw)
 		}
-		return misspelt(raw)
+		r.Custom = append(r.Custom, providers.Manifest{Unstructured: raw, DefaultNamespace: r.Namespace})
+		return cmp.Or(misspelt(raw), r.read.keep(raw.Object))
 	}
 	delete(raw.Object, "status") // As on create.
+	if err := r.read.keep(raw.Object); err != nil {
+		return err
+	}
 	data, err := json.Marshal(raw.Object)
 	if err != nil {
 		return err

@@ -3,8 +3,7 @@
 package manifest
 
 import (
-	"encoding/json"
-	"errors"
+	"bytes"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,14 +11,17 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/headroom-operator/headroom/providers"
 )
+
+// maxMessage cuts off an error, in which a parser may quote any amount of the input.
+const maxMessage = 2000
 
 // Source says what to read.
 type Source struct {
@@ -44,14 +46,14 @@ type Set struct {
 type reader struct {
 	Source
 	Set
-	left int64
+	read budget
 	// index has the place in Objects by kind, namespace and name: as with kubectl apply, the last one wins.
 	index map[[3]string]int
 }
 
 // Read reads all of the source, or fails with the file and the document that is wrong.
 func Read(source Source) (*Set, error) {
-	r := &reader{Source: source, left: maxBytes, index: map[[3]string]int{}}
+	r := &reader{Source: source, index: map[[3]string]int{}}
 	for _, path := range source.Paths {
 		if err := r.path(path); err != nil {
 			return nil, err
@@ -101,30 +103,41 @@ func (r *reader) file(path string) error {
 }
 
 func (r *reader) stream(name string, in io.Reader) error {
-	data, err := io.ReadAll(io.LimitReader(in, r.left+1))
+	data, err := io.ReadAll(io.LimitReader(in, int64(maxBytes-r.read.bytes)+1))
 	if err != nil {
 		return fmt.Errorf("read %s: %w", name, err)
 	}
-	if r.left -= int64(len(data)); r.left < 0 {
-		return fmt.Errorf("%s: the input is larger than %d MiB, which is the limit: pass only the buffers and what they refer to", name, maxBytes>>20)
+	if err := r.read.add(size{bytes: len(data)}); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err != nil {
+	if data, err = plainText(data); err != nil {
 		return fmt.Errorf("read %s: %w", name, err)
 	}
-	// A lone CR ends a line in YAML, but the decoder would miss a "---" after one and drop the rest.
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096)
-	for n := 1; ; n++ {
-		var document json.RawMessage
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = r.document(document)
+	if err := r.read.add(size{values: sizeOf(data).values}); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	n := 0
+	for d, err := range documents(data) {
+		if n++; err == nil {
+			err = r.document(d)
 		}
 		if err != nil {
-			return fmt.Errorf("%s, document %d: %w", name, n, err)
+			return fmt.Errorf("%s, document %d: %.*s", name, n, maxMessage, err.Error())
 		}
 	}
+	return nil
+}
+
+// plainText returns UTF-8 without a byte order mark, whose lines end in LF. It copies only what it has to change.
+func plainText(data []byte) (_ []byte, err error) {
+	if !utf8.Valid(data) {
+		if data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err != nil {
+			return nil, err
+		}
+	}
+	// A lone CR ends a line in YAML too, and a "---" may follow it.
+	if data = bytes.TrimPrefix(data, []byte("\ufeff")); bytes.ContainsRune(data, '\r') {
+		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
+	return data, nil
 }
