@@ -23,9 +23,8 @@ type header struct {
 }
 
 // findHeader takes the first line that names both columns, so that a title or a sep= line above it does no harm.
-func findHeader(data []byte) (header, error) {
-	top := data[:min(len(data), maxHeaderBytes)]
-	if len(bytes.TrimSpace(data)) == 0 {
+func findHeader(top []byte) (header, error) {
+	if len(top) < maxHeaderBytes && len(bytes.TrimSpace(top)) == 0 {
 		return header{}, errors.New("it is empty: it needs the header start,end and a row for each pod")
 	}
 	h, first := header{line: 1}, ""

@@ -2,8 +2,9 @@
 package trace
 
 import (
-	"bytes"
+	"bufio"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -20,6 +21,7 @@ const (
 	// maxBytes bounds a file, before and after it is unpacked.
 	maxBytes    = 256 << 20
 	maxRows     = 3_000_000
+	maxColumns  = 16_384 // As in a spreadsheet.
 	maxRowBytes = 1 << 20
 	// maxDays bounds the time from the first start to the last, since a replay decides every few minutes of it.
 	maxDays = 2000
@@ -70,24 +72,55 @@ func unpack(file *os.File) (*Trace, error) {
 	return decode(unpacked)
 }
 
+// decode never holds more than a row of the text, since a small file can unpack to a large one.
 func decode(in io.Reader) (*Trace, error) {
-	data, err := io.ReadAll(io.LimitReader(in, maxBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("it cannot be read to its end: %w", err)
-	}
-	if len(data) > maxBytes {
-		return nil, errTooLarge
-	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err != nil {
+	decoded := transform.NewReader(&bounded{Reader: in}, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text := bufio.NewReaderSize(&lineFeeds{Reader: decoded}, maxHeaderBytes)
+	top, err := text.Peek(maxHeaderBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	// encoding/csv does not end a line at a lone CR, which Excel's Macintosh format has.
-	if bytes.ContainsRune(data, '\r') {
-		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	}
-	h, err := findHeader(data)
+	h, err := findHeader(top)
 	if err != nil {
 		return nil, err
 	}
-	return h.readRows(data[h.offset:])
+	_, _ = text.Discard(h.offset) // That much is buffered.
+	return h.readRows(text)
+}
+
+// bounded fails after maxBytes.
+type bounded struct {
+	io.Reader
+	read int
+}
+
+func (b *bounded) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	if b.read += n; b.read > maxBytes {
+		return 0, errTooLarge
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = fmt.Errorf("it cannot be read to its end: %w", err)
+	}
+	return n, err
+}
+
+// lineFeeds ends every line in LF. encoding/csv does not end one at a lone CR, which Excel's Macintosh format has.
+type lineFeeds struct {
+	io.Reader
+	afterCR bool
+}
+
+func (l *lineFeeds) Read(p []byte) (int, error) {
+	n, err := l.Reader.Read(p)
+	kept := p[:0]
+	for _, c := range p[:n] {
+		if c == '\r' {
+			kept = append(kept, '\n')
+		} else if c != '\n' || !l.afterCR {
+			kept = append(kept, c)
+		}
+		l.afterCR = c == '\r'
+	}
+	return len(kept), err
 }

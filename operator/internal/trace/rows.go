@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -17,20 +16,20 @@ import (
 const firstDayNumber, lastDayNumber = 30_000, 60_000
 
 // readRows takes the text from the header on.
-func (h header) readRows(data []byte) (*Trace, error) {
+func (h header) readRows(text io.Reader) (*Trace, error) {
 	var t Trace
 	var c clock
-	var firstLine, lastLine int
+	var firstLine, lastLine, skipped int
 	var latestEnd int64
+	nextLine := h.line
 	// encoding/csv takes a hundred times the size of a row of empty fields, and has no limit of its own.
-	in := &io.LimitedReader{R: bytes.NewReader(data)}
+	in := &io.LimitedReader{R: text}
 	for r := h.reader(in); ; {
 		in.N = maxRowBytes
-		offset := r.InputOffset()
 		fields, err := r.Read()
 		if in.N == 0 {
 			return nil, fmt.Errorf("line %d: the row is longer than %d MiB, which is the limit: close its quotes, or keep only the columns start and end",
-				h.line+bytes.Count(data[:offset], []byte("\n")), maxRowBytes>>20)
+				nextLine, maxRowBytes>>20)
 		} else if errors.Is(err, io.EOF) {
 			break
 		} else if bad := new(csv.ParseError); errors.As(err, &bad) {
@@ -38,12 +37,19 @@ func (h header) readRows(data []byte) (*Trace, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		line, _ := r.FieldPos(0)
+		endLine, _ := r.FieldPos(len(fields) - 1)
+		line, nextLine = line+h.line-1, endLine+h.line+strings.Count(fields[len(fields)-1], "\n")
+		if len(fields) > maxColumns {
+			return nil, fmt.Errorf("line %d: the row has more than %d fields, which is the limit: keep only the columns start and end", line, maxColumns)
+		}
 		// Files that were joined repeat the header.
 		if blank(fields) || strings.EqualFold(field(fields, h.start), "start") && strings.EqualFold(field(fields, h.end), "end") {
+			if skipped++; skipped > maxRows {
+				return nil, fmt.Errorf("line %d: there are more than %d blank rows and headers, which is the limit: delete them", line, maxRows)
+			}
 			continue
 		}
-		line, _ := r.FieldPos(0)
-		line += h.line - 1
 		pod, err := h.readRow(fields, &c)
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", line, err)
