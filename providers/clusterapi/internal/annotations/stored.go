@@ -163,7 +163,8 @@ func (o *ObservedNode) For(s *Settings) *ObservedNode {
 func ReadStored(annotations map[string]string, replicas int64, settings *Settings) Stored {
 	r := &reader{annotations: annotations}
 	s := Stored{Added: r.whole(crds.AnnotationAdded, 0), State: State{Replicas: replicas}}
-	if text := r.text(crds.AnnotationState); text != "" && json.Unmarshal([]byte(text), &s.State) != nil {
+	// Some times can be read but not written, and the next write would then lose all of the state.
+	if text := r.text(crds.AnnotationState); text != "" && (json.Unmarshal([]byte(text), &s.State) != nil || Encode(s.State) == "") {
 		s.State = State{}
 		r.fail(crds.AnnotationState, "Headroom writes this one; remove it")
 	}
@@ -176,22 +177,27 @@ func ReadStored(annotations map[string]string, replicas int64, settings *Setting
 // readObserved returns nil for what it cannot read; a real node will replace it.
 func readObserved(text string) *ObservedNode {
 	// Quantities are checked first, since parsing one such as 1e999999999 does not end.
-	var checked struct{ Allocatable, Overhead, LackedResources map[string]crds.Quantity }
+	var checked struct{ Allocatable, Overhead, LackedResources map[string]checkedQuantity }
 	if json.Unmarshal([]byte(text), &checked) != nil {
 		return nil
-	}
-	for _, list := range []map[string]crds.Quantity{checked.Allocatable, checked.Overhead, checked.LackedResources} {
-		for _, quantity := range list {
-			if _, err := quantity.Parse(); err != nil {
-				return nil
-			}
-		}
 	}
 	observed := &ObservedNode{}
 	if json.Unmarshal([]byte(text), observed) != nil {
 		return nil
 	}
 	return observed
+}
+
+// checkedQuantity checks each value as it is decoded, even one that a repeat of its key then replaces.
+type checkedQuantity struct{}
+
+func (*checkedQuantity) UnmarshalJSON(text []byte) error {
+	var quantity crds.Quantity
+	if err := quantity.UnmarshalJSON(text); err != nil {
+		return err
+	}
+	_, err := quantity.Parse()
+	return err
 }
 
 // Annotations returns what to write on a group of that size. A key that is missing must be removed.
