@@ -70,6 +70,20 @@ simulate: ## Run CASES=10000 random histories of faulty machines, from SEED=1 on
 sizing: ## Score automatic sizing on generated demand, and on each *.csv.gz in the folder TRACES
 	TRACES='$(abspath $(TRACES))' $(GO) test -run '^$$' -bench . -benchtime=1x ./pipeline/internal/replay
 
+.PHONY: fuzz
+FUZZTIME ?= 30s
+fuzz: ## Run each fuzz test for FUZZTIME=30s; RUN=REGEXP picks some, by folder or name
+	@grep -r -o --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' crds observability operator pipeline providers | sed 's|/[^/]*:func | |' | sort | grep -E '$(or $(RUN),.)' | \
+	while read -r folder name; do echo "$$folder $$name"; $(GO) test -run '^$$' -fuzz "^$$name\$$" -fuzztime '$(FUZZTIME)' $(FUZZFLAGS) "./$$folder" || exit; done
+
+# Each case that reports its peak memory needs a process of its own.
+LIMIT_CASES := manifest/export-100 manifest/export-1000 manifest/export-30MB manifest/densest-object manifest/aliases manifest/numbers-30MB \
+  trace/rows-100k trace/rows-1M trace/gzip-bomb
+.PHONY: bench-limits
+bench-limits: ## Measure the time and memory that large input takes, with no cluster
+	@$(GO) test -p 1 -run '^$$' -bench Limits -benchtime=5x ./pipeline/internal/translate ./pipeline/internal/demand
+	@for case in $(LIMIT_CASES); do $(GO) test -run '^$$' -bench "Limits/^$${case#*/}\$$" -benchtime=1x "./operator/internal/$${case%/*}" | grep '^Benchmark' || exit; done
+
 .PHONY: bench
 bench: build tools ## Measure speed and memory beside a release, Karpenter, and Cluster Autoscaler if CA_BIN is set; ONLY=REGEXP picks scenes, ARGS adds flags
 	go -C e2e build -o ../bin/bench ./cmd/bench

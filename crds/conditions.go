@@ -44,6 +44,8 @@ const (
 	ReasonForbidden           = "Forbidden"
 	ReasonNoLivePod           = "NoLivePod"
 	ReasonPodRejected         = "PodRejected"
+	ReasonPodTooLarge         = "PodTooLarge"
+	ReasonTooManyBuffers      = "TooManyBuffers"
 	ReasonTemporaryFailure    = "TemporaryFailure"
 )
 

@@ -90,6 +90,8 @@ func New(config Config) *Pipeline {
 	}
 	translateQueue, statusQueue := queue.New[string]("translate", env.Clock, env.Metrics), queue.New[result.Key]("status", env.Clock, env.Metrics)
 
+	p.caches.BufferAnnotations = validate.Annotations
+
 	storage := csi.NewSource(p.caches)
 	cluster.SetStorage(storage)
 	read := inputs.NewIndex(translateQueue.AddAfter)

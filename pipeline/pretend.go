@@ -22,6 +22,7 @@ import (
 	"github.com/headroom-operator/headroom/pipeline/internal/admit"
 	"github.com/headroom-operator/headroom/pipeline/internal/caches"
 	"github.com/headroom-operator/headroom/pipeline/internal/result"
+	"github.com/headroom-operator/headroom/pipeline/internal/trim"
 	"github.com/headroom-operator/headroom/providers"
 	"github.com/headroom-operator/headroom/providers/fit"
 	"github.com/headroom-operator/headroom/providers/informer"
@@ -184,7 +185,11 @@ func (w *whatIf) addPods(owner metav1.Object, template *corev1.PodTemplateSpec, 
 		if w.pods += int(count); w.pods > maxPretendedPods {
 			return fmt.Errorf("%s: the manifests add more than %d pods, which is the limit", owner.GetName(), maxPretendedPods)
 		}
-		pod, err := admit.Locally(w.caches, owner.GetNamespace(), template)
+		whole := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+		if err := trim.Check(trim.Pod(whole), w.caches.LimitRangesIn(owner.GetNamespace())); err != nil {
+			return fmt.Errorf("%s: %w: make it smaller, or leave it out", owner.GetName(), err)
+		}
+		pod, err := admit.Locally(w.caches, owner.GetNamespace(), trim.Template(template))
 		if err != nil {
 			return fmt.Errorf("the pods of %s would be refused: %w", owner.GetName(), err)
 		}

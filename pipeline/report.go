@@ -56,6 +56,8 @@ type BufferReport struct {
 	Choices          []providers.Choice `json:"choices,omitempty"`
 	// NoRequests says that the pod requests nothing, so that its chunks keep no room.
 	NoRequests bool `json:"noRequests,omitempty"`
+	// Invalid says what is wrong with the buffer's own spec, annotations or pod, whatever the state of the cluster.
+	Invalid string `json:"invalid,omitempty"`
 	// Pod is that of one chunk, or nil. It must not be changed.
 	Pod *corev1.PodTemplateSpec `json:"-"`
 
@@ -155,6 +157,9 @@ func reportOf(placed *result.Placed, round *actuate.Round) BufferReport {
 	reported := r.Standing
 	r.Provider, r.Count = placed.Provider, status.ReadyForProvisioning(placed, nil).Message
 	r.Standing = Standing{Ready: new(int64(0)), Available: available.Status, Reason: available.Reason, Message: available.Message}
+	if problem := placed.Problem; problem != nil && problem.IsMistake() {
+		r.Invalid = problem.Message
+	}
 	if granted := placed.Granted; granted != nil {
 		r.Ready, r.Wanted = new(placed.Outcome.Ready), granted.Count
 		r.Chunk, r.Held, r.HourlyCost = withoutPodSlots(granted.Shape.Requests), held(placed), placed.Verdict.HourlyCost

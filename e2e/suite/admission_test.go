@@ -157,4 +157,21 @@ func TestTheAdmissionDryRunSeesWebhooksAndHoldsWhileOneIsDown(t *testing.T) {
 	if volumes := inlineJSON(f, stateful.AwaitManaged(nil).Template.Spec); strings.Contains(volumes, "kube-api-access") {
 		t.Errorf("the managed template has the token volume: %s", volumes)
 	}
+
+	// Admission sees the fields that the cache leaves out, and a change to those alone.
+	f.Apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: bulky}, spec: {replicas: 0, selector: {matchLabels: {app: bulky}}, template: %s}}`,
+		inlineJSON(f, f.Shape("cpu=1", ofApp("bulky"), bulky))))
+	large := f.Buffer("bulky", OfWorkload("apps", "Deployment", "bulky"), Replicas(0))
+	if managed := large.AwaitManaged(nil); managed.Size() > 4000 || len(managed.Template.Spec.Containers) != 2 {
+		t.Errorf("the managed template has %d bytes and %d containers", managed.Size(), len(managed.Template.Spec.Containers))
+	}
+	f.KubectlHere("label", "namespace", f.Namespace, "pod-security.kubernetes.io/enforce=baseline")
+	f.Eventually(func(ctx context.Context) error {
+		if _, err := dryRunPod(ctx, f, f.Shape("cpu=1", func(shape *corev1.PodTemplateSpec) { shape.Spec.HostPID = true })); err == nil {
+			return errors.New("the standard is not enforced yet")
+		}
+		return nil
+	})
+	f.KubectlHere("patch", "deployment", "bulky", "--patch", `{"spec": {"template": {"spec": {"hostPID": true}}}}`)
+	f.WantMentions(large.AwaitRefused(crds.ReasonPodRejected), "hostPID")
 }

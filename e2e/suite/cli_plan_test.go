@@ -83,6 +83,9 @@ func TestCLIPlanLooksAhead(t *testing.T) {
 	plan("--at", "2099-03-30 08:45 Europe/Berlin").Has("^At 2099-03-30T06:45:00Z", " 0/28 ", seven).Lacks("next window")
 	plan("--at", "2099-03-02T09:00:00Z").Has("class .* 0/0 ").Lacks(group.Spec.Name)
 	cli.Fails("plan", "--at", "monday").Has("--at: .* give a time")
+	mistaken := f.CLI()
+	mistaken.Stdin = strings.Replace(cli.Stdin, "3h", "3 hours", 1)
+	mistaken.Fails("plan", "-f", "-", "-n", f.Namespace).Has("/class is invalid: annotation headroom.sh/schedule")
 	var printed struct {
 		Peaks []struct {
 			At        string

@@ -82,7 +82,10 @@ func (p *plan) run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return p.output.print(out, f, func(page *render.Page) { page.Forecast(f) })
+	if err := p.output.print(out, f, func(page *render.Page) { page.Forecast(f) }); err != nil || set == nil {
+		return err
+	}
+	return f.Mistakes(set)
 }
 
 func (p *plan) forecast(ctx context.Context, set *manifest.Set) (*forecast.Forecast, error) {

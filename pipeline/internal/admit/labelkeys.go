@@ -1,7 +1,6 @@
 package admit
 
 import (
-	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -57,7 +56,9 @@ func MergeLabelKeys(pod *corev1.Pod) {
 			for _, key := range *keys {
 				value, labelled := pod.Labels[key]
 				merged := metav1.LabelSelectorRequirement{Key: key, Operator: operator, Values: []string{value}}
-				same := func(e metav1.LabelSelectorRequirement) bool { return reflect.DeepEqual(e, merged) }
+				same := func(e metav1.LabelSelectorRequirement) bool {
+					return e.Key == key && e.Operator == operator && slices.Equal(e.Values, merged.Values)
+				}
 				if labelled && s.selector != nil && !slices.ContainsFunc(s.selector.MatchExpressions, same) {
 					s.selector.MatchExpressions = append(s.selector.MatchExpressions, merged)
 				}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -49,6 +50,9 @@ type Caches struct {
 
 	CSI
 
+	// BufferAnnotations returns those of a buffer's annotations that are read. Set it before Run.
+	BufferAnnotations func(map[string]string) map[string]string
+
 	// Look-ups by namespace.
 	LimitRangesIn func(string) []*corev1.LimitRange
 	QuotasIn      func(string) []*corev1.ResourceQuota
@@ -77,23 +81,23 @@ type runner interface {
 // New returns caches that have not started.
 func New(kube kubernetes.Interface, buffers *crds.Client, ownNamespace string) *Caches {
 	core, apps := kube.CoreV1(), kube.AppsV1()
-	c := &Caches{}
-	c.Buffers = add(c, informer.New("capacitybuffers.autoscaling.x-k8s.io", buffers.Buffers(""), slimBuffer))
+	c := &Caches{BufferAnnotations: maps.Clone[map[string]string]}
+	c.Buffers = add(c, informer.New("capacitybuffers.autoscaling.x-k8s.io", buffers.Buffers(""), c.slimBuffer))
 	c.Pods = add(c, informer.New("pods", core.Pods(""), func(p *corev1.Pod) *fit.Pod { return fit.NewPod(p, ownNamespace) }))
 	c.Nodes = add(c, informer.New("nodes", core.Nodes(), slimNode))
-	c.Namespaces = add(c, informer.New("namespaces", core.Namespaces(), slimMeta[*corev1.Namespace]))
-	c.PodTemplates = add(c, informer.New("podtemplates", core.PodTemplates(""), slimMeta[*corev1.PodTemplate]))
-	c.Deployments = add(c, informer.New("deployments.apps", apps.Deployments(""), slimMeta[*appsv1.Deployment]))
-	c.ReplicaSets = add(c, informer.New("replicasets.apps", apps.ReplicaSets(""), slimMeta[*appsv1.ReplicaSet]))
-	c.StatefulSets = add(c, informer.New("statefulsets.apps", apps.StatefulSets(""), slimMeta[*appsv1.StatefulSet]))
-	c.DaemonSets = add(c, informer.New("daemonsets.apps", apps.DaemonSets(""), slimMeta[*appsv1.DaemonSet]))
-	c.ReplicationControllers = add(c, informer.New("replicationcontrollers", core.ReplicationControllers(""), slimMeta[*corev1.ReplicationController]))
-	c.Jobs = add(c, informer.New("jobs.batch", kube.BatchV1().Jobs(""), slimMeta[*batchv1.Job]))
-	c.LimitRanges = add(c, informer.New("limitranges", core.LimitRanges(""), slimMeta[*corev1.LimitRange]))
-	c.Quotas = add(c, informer.New("resourcequotas", core.ResourceQuotas(""), slimMeta[*corev1.ResourceQuota]))
+	c.Namespaces = add(c, informer.New("namespaces", core.Namespaces(), withoutAnnotations[*corev1.Namespace]))
+	c.PodTemplates = add(c, informer.New("podtemplates", core.PodTemplates(""), slimPodTemplate))
+	c.Deployments = add(c, informer.New("deployments.apps", apps.Deployments(""), slimDeployment))
+	c.ReplicaSets = add(c, informer.New("replicasets.apps", apps.ReplicaSets(""), slimReplicaSet))
+	c.StatefulSets = add(c, informer.New("statefulsets.apps", apps.StatefulSets(""), slimStatefulSet))
+	c.DaemonSets = add(c, informer.New("daemonsets.apps", apps.DaemonSets(""), slimDaemonSet))
+	c.ReplicationControllers = add(c, informer.New("replicationcontrollers", core.ReplicationControllers(""), slimReplicationController))
+	c.Jobs = add(c, informer.New("jobs.batch", kube.BatchV1().Jobs(""), slimJob))
+	c.LimitRanges = add(c, informer.New("limitranges", core.LimitRanges(""), withoutAnnotations[*corev1.LimitRange]))
+	c.Quotas = add(c, informer.New("resourcequotas", core.ResourceQuotas(""), withoutAnnotations[*corev1.ResourceQuota]))
 	c.PriorityClasses = add(c, informer.New("priorityclasses.scheduling.k8s.io", kube.SchedulingV1().PriorityClasses(), slimMeta[*schedulingv1.PriorityClass]))
 	c.RuntimeClasses = add(c, informer.New("runtimeclasses.node.k8s.io", kube.NodeV1().RuntimeClasses(), slimMeta[*nodev1.RuntimeClass]))
-	c.Claims = add(c, informer.New("persistentvolumeclaims", core.PersistentVolumeClaims(""), slimMeta[*corev1.PersistentVolumeClaim]))
+	c.Claims = add(c, informer.New("persistentvolumeclaims", core.PersistentVolumeClaims(""), slimClaim))
 	c.Volumes = add(c, informer.New("persistentvolumes", core.PersistentVolumes(), slimMeta[*corev1.PersistentVolume]))
 	c.StorageClasses = add(c, informer.New("storageclasses.storage.k8s.io", kube.StorageV1().StorageClasses(), slimMeta[*storagev1.StorageClass]))
 	c.Devices = newDevices(c, kube.ResourceV1())

@@ -40,8 +40,8 @@ func newDevices(c *Caches, client resourceclient.ResourceV1Interface) *Devices {
 	d := &Devices{
 		Slices:     addOptional(c, informer.New("resourceslices.resource.k8s.io", client.ResourceSlices(), slimMeta[*resourceapi.ResourceSlice])),
 		Classes:    addOptional(c, informer.New("deviceclasses.resource.k8s.io", client.DeviceClasses(), slimMeta[*resourceapi.DeviceClass])),
-		Claims:     addOptional(c, informer.New("resourceclaims.resource.k8s.io", client.ResourceClaims(""), slimMeta[*resourceapi.ResourceClaim])),
-		Templates:  addOptional(c, informer.New("resourceclaimtemplates.resource.k8s.io", client.ResourceClaimTemplates(""), slimMeta[*resourceapi.ResourceClaimTemplate])),
+		Claims:     addOptional(c, informer.New("resourceclaims.resource.k8s.io", client.ResourceClaims(""), withoutAnnotations[*resourceapi.ResourceClaim])),
+		Templates:  addOptional(c, informer.New("resourceclaimtemplates.resource.k8s.io", client.ResourceClaimTemplates(""), slimClaimTemplate)),
 		TaintRules: addOptional(c, informer.New("devicetaintrules.resource.k8s.io", rules, slimMeta[*resourceapi.DeviceTaintRule])),
 	}
 	d.all = []deviceCache{d.Slices, d.Classes, d.Claims, d.Templates, d.TaintRules}

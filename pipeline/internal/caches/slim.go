@@ -6,9 +6,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	resourceapi "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/pipeline/internal/trim"
 )
 
 // These change an object that nobody else has seen yet. A streamed list passes
@@ -20,8 +23,27 @@ func slimMeta[T metav1.Object](object T) T {
 	return object
 }
 
+func withoutAnnotations[T metav1.Object](object T) T {
+	object.SetAnnotations(nil)
+	return slimMeta(object)
+}
+
+func slimClaim(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
+	claim.Annotations = trim.Annotations(claim.Annotations, func(key string) bool {
+		return key == volume.AnnSelectedNode || key == volume.AnnBindCompleted || key == corev1.BetaStorageClassAnnotation
+	})
+	claim.Labels, claim.Status.Conditions = nil, nil
+	return slimMeta(claim)
+}
+
+func slimClaimTemplate(template *resourceapi.ResourceClaimTemplate) *resourceapi.ResourceClaimTemplate {
+	template.Spec.ObjectMeta = metav1.ObjectMeta{}
+	return withoutAnnotations(template)
+}
+
 // slimBuffer keeps who wrote the status: that tells a buffer that was ours, and names a rival.
-func slimBuffer(buffer *crds.CapacityBuffer) *crds.CapacityBuffer {
+func (c *Caches) slimBuffer(buffer *crds.CapacityBuffer) *crds.CapacityBuffer {
+	buffer.Annotations, buffer.Labels = c.BufferAnnotations(buffer.Annotations), trim.Few(buffer.Labels)
 	buffer.ManagedFields = slices.DeleteFunc(buffer.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Subresource != "status"
 	})

@@ -59,13 +59,16 @@ func (h *History) Encode() string {
 
 // Decode reads what Encode has written. A tenant can edit that, so it refuses whatever Encode could not have.
 func Decode(text string) (*History, error) {
+	// A later version may be larger, and have other fields.
+	var head struct{ Version int }
+	if json.Unmarshal([]byte(text), &head) == nil && head.Version > version {
+		return nil, ErrNewer
+	}
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("it has %d bytes, and the limit is %d", len(text), MaxBytes)
 	}
 	var s stored
-	if err := json.Unmarshal([]byte(text), &s); s.Version > version {
-		return nil, ErrNewer
-	} else if err != nil || s.Version != version {
+	if json.Unmarshal([]byte(text), &s) != nil || s.Version != version {
 		return nil, errors.New("it is not the JSON that Headroom writes")
 	}
 	h := &History{At: s.At, Level: s.Level, Refills: s.Refills, Control: s.Control, Selector: s.Selector, CountedFrom: s.CountedFrom}

@@ -53,6 +53,16 @@ func (p *Problem) Holds() bool {
 	}
 }
 
+// IsMistake reports whether the buffer or its pod is written wrongly, so that applying other objects would not help.
+func (p *Problem) IsMistake() bool {
+	switch p.Reason {
+	case crds.ReasonInvalidSpec, crds.ReasonInvalidAnnotation, crds.ReasonInvalidLimits, crds.ReasonPodTooLarge:
+		return true
+	default:
+		return false
+	}
+}
+
 // Validated is a buffer with its settings parsed, or with what is wrong with them.
 type Validated struct {
 	Buffer   *crds.CapacityBuffer

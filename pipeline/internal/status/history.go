@@ -2,12 +2,14 @@ package status
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/pipeline/internal/demand"
 	"github.com/headroom-operator/headroom/pipeline/internal/result"
 )
 
@@ -18,7 +20,10 @@ func (s *Stage) storeHistory(ctx context.Context, w *written, buffer *crds.Capac
 		return nil // The template's creation brings us back.
 	}
 	wait, err := tracked.Store(live.Annotations[crds.AnnotationHistory] != "", func(text string) error {
-		update := live.DeepCopy()
+		if _, err := demand.Decode(live.Annotations[crds.AnnotationHistory]); errors.Is(err, demand.ErrNewer) {
+			return nil // The release that wrote it goes on with it after the next upgrade.
+		}
+		update := toUpdate(live)
 		metav1.SetMetaDataAnnotation(&update.ObjectMeta, crds.AnnotationHistory, text)
 		_, err := s.interruptibly(ctx, buffer, func(ctx context.Context) (*corev1.PodTemplate, error) {
 			stored, err := s.Templates.PodTemplates(buffer.Namespace).Update(ctx, update, metav1.UpdateOptions{FieldManager: crds.FieldManager})

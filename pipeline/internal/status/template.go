@@ -65,6 +65,13 @@ func (s *Stage) templateFor(w *written, buffer *crds.CapacityBuffer, placed *res
 	}
 }
 
+// toUpdate returns a copy of a cached template that can be written back.
+func toUpdate(cached *corev1.PodTemplate) *corev1.PodTemplate {
+	update := cached.DeepCopy()
+	update.Template.ResourceVersion = "" // Trimming has set it.
+	return update
+}
+
 // managedTemplate returns the cached one, or our last write if the cache has yet to show that.
 func (s *Stage) managedTemplate(w *written, buffer *crds.CapacityBuffer) *corev1.PodTemplate {
 	if w.template == nil || s.Caches.PodTemplates.Seen(w.template.ResourceVersion) {

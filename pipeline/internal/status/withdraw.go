@@ -3,6 +3,7 @@ package status
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,14 +44,17 @@ func (s *Stage) retire(ctx context.Context, template *corev1.PodTemplate) error 
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
 	client := s.Templates.PodTemplates(template.Namespace)
-	history, err := demand.Decode(template.Annotations[crds.AnnotationHistory])
-	if err != nil {
+	stored := template.Annotations[crds.AnnotationHistory]
+	history, err := demand.Decode(stored)
+	if err == nil {
+		history.SetLevel(s.Clock.Now().Unix(), demand.Level{})
+		stored = history.Encode()
+	} else if !errors.Is(err, demand.ErrNewer) {
 		return client.Delete(ctx, template.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &template.UID, ResourceVersion: &template.ResourceVersion}})
 	}
-	history.SetLevel(s.Clock.Now().Unix(), demand.Level{})
-	update := template.DeepCopy()
+	update := toUpdate(template)
 	maps.DeleteFunc(update.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, crds.Prefix) })
-	update.Annotations[crds.AnnotationHistory] = history.Encode()
+	update.Annotations[crds.AnnotationHistory] = stored
 	_, err = client.Update(ctx, update, metav1.UpdateOptions{FieldManager: crds.FieldManager})
 	return err
 }

@@ -64,6 +64,12 @@ func (r *request) toStore(granted int64) map[string]string {
 }
 
 func (s *Stage) newRequest(ctx context.Context, b *bufferState) request {
+	if b.surplus {
+		problem := result.Problemf(crds.ReasonTooManyBuffers, "its namespace has %d older buffers, which is the limit: delete some, or use another namespace", maxBuffers)
+		held := s.hold(b, problem)
+		held.problem = problem
+		return held
+	}
 	r := request{problem: b.Refused, stored: map[string]string{}}
 	tracked := s.Usage.Follow(b.Buffer)
 	if r.problem == nil {

@@ -39,11 +39,11 @@ var monday = time.Date(2030, 3, 4, 0, 0, 0, 0, time.UTC)
 // rig is the stage alone: its caches are filled by hand, and it has no API server.
 type rig struct {
 	*Stage
-	t     *testing.T
+	t     testing.TB
 	clock *clocktesting.FakeClock
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t testing.TB) *rig {
 	t.Helper()
 	buffers, err := crds.NewClient(&rest.Config{})
 	if err != nil {
@@ -67,7 +67,7 @@ func (r *rig) restart() {
 	r.t.Cleanup(r.Queue.Drain)
 }
 
-func decode[T any](t *testing.T, format string, args ...any) *T {
+func decode[T any](t testing.TB, format string, args ...any) *T {
 	t.Helper()
 	object := new(T)
 	if err := yaml.UnmarshalStrict(fmt.Appendf(nil, format, args...), object); err != nil {

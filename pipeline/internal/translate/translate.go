@@ -27,6 +27,9 @@ import (
 	"github.com/headroom-operator/headroom/providers/fit"
 )
 
+// maxBuffers bounds the buffers that are served in one namespace, since each has a managed PodTemplate and a part in every plan.
+const maxBuffers = 5000
+
 // Stage translates one namespace at a time.
 type Stage struct {
 	*workload.Reader
@@ -54,6 +57,8 @@ type bufferState struct {
 	*result.Resolved
 	read     *inputs.Set
 	workload *workload.Tracker
+	// surplus says that the namespace has maxBuffers older ones.
+	surplus bool
 	// used is nil until the buffer has been counted once.
 	used *count.Used
 
@@ -125,6 +130,12 @@ func (s *Stage) servedBuffers(namespace string) (served []*bufferState, gone map
 	slices.SortFunc(served, func(a, b *bufferState) int {
 		return cmp.Or(a.Buffer.CreationTimestamp.Compare(b.Buffer.CreationTimestamp.Time), cmp.Compare(a.Buffer.Name, b.Buffer.Name))
 	})
+	for i, b := range served {
+		if surplus := i >= maxBuffers; surplus != b.surplus {
+			b.surplus = surplus
+			b.read.Stale.Store(true)
+		}
+	}
 	return served, gone
 }
 

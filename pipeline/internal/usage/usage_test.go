@@ -259,7 +259,7 @@ func TestAHistoryIsWrittenAtMostEveryTenMinutesAndNotWhileNothingChanges(t *test
 func TestADamagedHistoryStartsAfreshWithAWarning(t *testing.T) {
 	future := &demand.History{}
 	future.Advance(1_900_000_000)
-	for _, stored := range []string{"{", `{"version":1,"data":"AAAA"}`, `{"version":2}`, future.Encode()} {
+	for _, stored := range []string{"{", `{"version":1,"data":"AAAA"}`, future.Encode()} {
 		r := newRig(t, stored)
 		r.store()
 		if len(r.events.Events) != 1 || !strings.HasPrefix(<-r.events.Events, "Warning "+crds.EventHistoryLost) || len(r.writes) != 1 {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/headroom-operator/headroom/crds"
@@ -16,17 +17,58 @@ import (
 	"github.com/headroom-operator/headroom/pipeline/internal/result"
 	"github.com/headroom-operator/headroom/pipeline/internal/schedule"
 	"github.com/headroom-operator/headroom/pipeline/internal/spelling"
+	"github.com/headroom-operator/headroom/pipeline/internal/trim"
 )
 
 const (
+	// maxAnnotations is more than there are settings, so a buffer with more has a mistake among those that are read.
+	maxAnnotations   = 32
+	maxValueBytes    = 16 << 10
 	maxSelectorBytes = 4 << 10
 	maxCost          = 1e12
+	byteOrderMark    = "\ufeff"
 )
 
 var annotationKeys = []string{
 	crds.AnnotationSchedule, crds.AnnotationUnit, crds.AnnotationPercentageOf,
 	crds.AnnotationCountsPods, crds.AnnotationRefill, crds.AnnotationExpires,
 	crds.AnnotationAllOrNothing, crds.AnnotationMaxHourlyCost, crds.AnnotationTarget, crds.AnnotationForPods,
+}
+
+// Annotations returns as much of a buffer's annotations as it takes to read its settings, or to refuse them.
+// It adds a few of the others, since a provider may have settings of its own.
+func Annotations(all map[string]string) map[string]string {
+	kept := map[string]string{}
+	maps.Copy(kept, trim.Few(trim.Annotations(all, func(key string) bool { return key != corev1.LastAppliedConfigAnnotation && !meantForUs(key) })))
+	for _, key := range keysToRead(all) {
+		value := all[key]
+		if enough := len(byteOrderMark) + maxValueBytes + 1; len(value) > enough {
+			value = strings.Clone(value[:enough])
+		}
+		if !slices.Contains(annotationKeys, key) {
+			if _, exact := spelling.Nearest(key, annotationKeys); !exact {
+				value = ""
+			}
+		}
+		kept[key] = value
+	}
+	return kept
+}
+
+// keysToRead returns them in order. Of too many, it prefers those that are spelt rightly.
+func keysToRead(all map[string]string) []string {
+	var right, others []string
+	for key := range all {
+		if slices.Contains(annotationKeys, key) {
+			right = append(right, key)
+		} else if meantForUs(key) {
+			others = append(others, key)
+		}
+	}
+	slices.Sort(others)
+	keys := append(right, others[:min(len(others), maxAnnotations-len(right))]...)
+	slices.Sort(keys)
+	return keys
 }
 
 func readAnnotations(buffer *crds.CapacityBuffer) (result.Settings, *result.Problem) {
@@ -37,10 +79,7 @@ func readAnnotations(buffer *crds.CapacityBuffer) (result.Settings, *result.Prob
 	// One mistake must not hide the annotations after it, since expires applies to the room that is kept.
 	var first *result.Problem
 	seen := map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(buffer.Annotations)) {
-		if !meantForUs(key) {
-			continue
-		}
+	for _, key := range keysToRead(buffer.Annotations) {
 		var err error
 		name, exact := spelling.Nearest(key, annotationKeys)
 		if !exact {
@@ -48,7 +87,7 @@ func readAnnotations(buffer *crds.CapacityBuffer) (result.Settings, *result.Prob
 		} else if other, twice := seen[name]; twice {
 			err = fmt.Errorf("it is also given as %s: remove one", other)
 		} else {
-			seen[name], err = key, set(&settings, buffer, name, strings.TrimPrefix(buffer.Annotations[key], "\ufeff"))
+			seen[name], err = key, set(&settings, buffer, name, strings.TrimPrefix(buffer.Annotations[key], byteOrderMark))
 		}
 		if err != nil && (name == crds.AnnotationAllOrNothing || name == crds.AnnotationMaxHourlyCost) && spelling.Close(strings.ToLower(key), name) {
 			settings.UnreadLimit = name
@@ -83,6 +122,9 @@ func meantForUs(key string) bool {
 }
 
 func set(settings *result.Settings, buffer *crds.CapacityBuffer, key, value string) (err error) {
+	if len(value) > limitOf(key) {
+		return fmt.Errorf("it is too long, and the limit is %d bytes: shorten it", limitOf(key))
+	}
 	switch key {
 	case crds.AnnotationSchedule:
 		settings.Schedule, err = schedule.Parse(value)
@@ -108,6 +150,13 @@ func set(settings *result.Settings, buffer *crds.CapacityBuffer, key, value stri
 	return err
 }
 
+func limitOf(key string) int {
+	if key == crds.AnnotationCountsPods || key == crds.AnnotationForPods {
+		return maxSelectorBytes
+	}
+	return maxValueBytes
+}
+
 // choose reports whether value is other rather than usual.
 func choose(value, usual, other string) (bool, error) {
 	nearest, exact := spelling.Nearest(value, []string{other, usual})
@@ -118,9 +167,6 @@ func choose(value, usual, other string) (bool, error) {
 }
 
 func parseSelector(value string) (labels.Selector, error) {
-	if len(value) > maxSelectorBytes {
-		return nil, fmt.Errorf("it has %d bytes, and the limit is %d", len(value), maxSelectorBytes)
-	}
 	// The parser takes NUL for the end, which would widen the selector in silence.
 	selector, err := labels.Parse(value)
 	if err != nil || selector.Empty() || strings.ContainsRune(value, 0) {

@@ -3,6 +3,7 @@ package workload
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/headroom-operator/headroom/pipeline/internal/admit"
 	"github.com/headroom-operator/headroom/pipeline/internal/inputs"
+	"github.com/headroom-operator/headroom/pipeline/internal/trim"
 )
 
 // nextRevision stands in for a revision hash that the workload's controller has yet to work out.
@@ -54,13 +56,13 @@ func (t *Tracker) deployment(name string) *workload {
 	}
 	w := newWorkload(d, d.Spec.Replicas, d.Spec.Selector, &d.Spec.Template)
 	const hashKey = appsv1.DefaultDeploymentUniqueLabelKey
-	hash := nextRevision
+	hash, current := nextRevision, trim.Template(&d.Spec.Template)
 	t.Read.Add(inputs.ReplicaSetsOf, string(d.UID))
 	for _, set := range t.Caches.ReplicaSetsOf(string(d.UID)) {
-		template := set.Spec.Template
+		template := trim.Template(&set.Spec.Template)
 		template.Labels = maps.Clone(template.Labels)
 		delete(template.Labels, hashKey)
-		if maps.Equal(template.Labels, d.Spec.Template.Labels) && equality.Semantic.DeepEqual(&template, &d.Spec.Template) {
+		if maps.Equal(template.Labels, current.Labels) && equality.Semantic.DeepEqual(template, current) {
 			hash = set.Spec.Template.Labels[hashKey]
 		}
 	}
@@ -74,7 +76,7 @@ func (t *Tracker) statefulSet(name string) *workload {
 	if s == nil {
 		return nil
 	}
-	w := newWorkload(s, s.Spec.Replicas, s.Spec.Selector, s.Spec.Template.DeepCopy())
+	w := newWorkload(s, s.Spec.Replicas, s.Spec.Selector, new(s.Spec.Template))
 	revision := s.Status.UpdateRevision
 	if s.Status.ObservedGeneration == 0 || revision == "" {
 		revision = nextRevision
@@ -84,9 +86,10 @@ func (t *Tracker) statefulSet(name string) *workload {
 
 	next := *w.replicas + ptr.Deref(s.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
 	w.claimsLeft = map[string]int64{}
-	for i := range s.Spec.VolumeClaimTemplates {
-		claim := &s.Spec.VolumeClaimTemplates[i]
-		setOwnClaim(&w.template.Spec, claim.Name, &claim.Spec)
+	// One more than the limit is enough to have the pod refused.
+	w.claimTemplates = s.Spec.VolumeClaimTemplates[:min(len(s.Spec.VolumeClaimTemplates), trim.MaxVolumes+1)]
+	setOwnClaims(&w.template.Spec, w.claimTemplates)
+	for _, claim := range w.claimTemplates {
 		w.claimsLeft[claim.Name] = t.claimsLeft(claim.Name+"-"+name, next)
 		left := fmt.Sprintf("%s-%s-%d", claim.Name, name, next)
 		if found := t.Caches.Claims.Get(t.Read.Namespace, left); found != nil && found.Spec.VolumeName != "" &&
@@ -104,6 +107,14 @@ func (t *Tracker) claimsLeft(prefix string, next int32) (count int64) {
 		if t.Read.Add(inputs.Claim, name); t.Caches.Claims.Get(t.Read.Namespace, name) == nil {
 			return count
 		}
+	}
+}
+
+// setOwnClaims replaces the list of volumes, which may be shared with a cache.
+func setOwnClaims(spec *corev1.PodSpec, claims []corev1.PersistentVolumeClaim) {
+	spec.Volumes = slices.Clone(spec.Volumes)
+	for i := range claims {
+		setOwnClaim(spec, claims[i].Name, &claims[i].Spec)
 	}
 }
 

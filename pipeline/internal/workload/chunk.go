@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,6 +13,7 @@ import (
 	"github.com/headroom-operator/headroom/pipeline/internal/admit"
 	"github.com/headroom-operator/headroom/pipeline/internal/inputs"
 	"github.com/headroom-operator/headroom/pipeline/internal/result"
+	"github.com/headroom-operator/headroom/pipeline/internal/trim"
 	"github.com/headroom-operator/headroom/providers/fit"
 )
 
@@ -46,6 +45,9 @@ func (t *Tracker) Chunk(ctx context.Context, buffer *crds.CapacityBuffer) (*Chun
 	}
 	pod, problem := t.admitted(ctx, w)
 	if problem != nil {
+		return nil, problem
+	}
+	if problem := tooLarge(pod, nil); problem != nil {
 		return nil, problem
 	}
 	t.Read.Add(inputs.LimitRange, "")
@@ -97,9 +99,13 @@ func (t *Tracker) WithCurrentVolumes(chunk Chunk) *Chunk {
 	return &chunk
 }
 
-// dryRun caches the API server's last answer. local is the same pod after local defaulting,
-// which changes whenever the template or anything that defaults it does.
-type dryRun struct{ local, answer *corev1.Pod }
+// tooLarge refuses a trimmed pod that is past a limit.
+func tooLarge(pod *corev1.Pod, ranges []*corev1.LimitRange) *result.Problem {
+	if err := trim.Check(pod, ranges); err != nil {
+		return result.Problemf(crds.ReasonPodTooLarge, "%v: make it smaller, or give the buffer a podTemplateRef to a simpler pod of the same size", err)
+	}
+	return nil
+}
 
 // admitted returns the workload's next pod as the scheduler will get it.
 func (t *Tracker) admitted(ctx context.Context, w *workload) (*corev1.Pod, *result.Problem) {
@@ -109,10 +115,15 @@ func (t *Tracker) admitted(ctx context.Context, w *workload) (*corev1.Pod, *resu
 	t.Read.Add(inputs.LimitRange, "")
 	t.Read.AddAny(inputs.PriorityClass)
 	t.Read.AddAny(inputs.RuntimeClass)
-	pod, err := admit.Locally(t.Caches, t.Read.Namespace, w.template)
+	template := trim.Template(w.template) // One from a file has not been through a cache.
+	// This comes before the first copy is made.
+	if problem := tooLarge(&corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, t.Caches.LimitRangesIn(t.Read.Namespace)); problem != nil {
+		return nil, problem
+	}
+	pod, err := admit.Locally(t.Caches, t.Read.Namespace, template)
 	if t.AdmissionDryRun {
 		var problem *result.Problem
-		if pod, problem = t.askServer(ctx, w.template, pod); problem != nil {
+		if pod, problem = t.askServer(ctx, w, template.ResourceVersion, pod); problem != nil {
 			return nil, problem
 		}
 	} else if err != nil {
@@ -122,28 +133,6 @@ func (t *Tracker) admitted(ctx context.Context, w *workload) (*corev1.Pod, *resu
 		return pod, nil
 	}
 	return pod, t.addInjected(ctx, w, pod)
-}
-
-func (t *Tracker) askServer(ctx context.Context, template *corev1.PodTemplateSpec, local *corev1.Pod) (*corev1.Pod, *result.Problem) {
-	if equality.Semantic.DeepEqual(t.dryRun.local, local) {
-		return t.dryRun.answer.DeepCopy(), nil
-	}
-	t.Read.Add(inputs.Quota, "")
-	answer, err := admit.ByDryRun(ctx, t.Kube.CoreV1(), t.Read.Namespace, template)
-	switch {
-	case err == nil:
-		t.dryRun = dryRun{local: local, answer: answer}
-		return answer.DeepCopy(), nil
-	case admit.RefusedByQuota(err):
-		// The LimitedByQuotas condition reports this. The server is asked again when the quota changes.
-		return local, nil
-	case admit.RefusedByRBAC(err):
-		return nil, result.Retryf(crds.ReasonForbidden, "--admission-dry-run needs the right to create pods: grant it, or drop the flag (%v)", err)
-	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err):
-		return nil, result.Retryf(crds.ReasonPodRejected, "the API server refuses this pod: %v", err)
-	default:
-		return nil, result.Retryf(crds.ReasonTemporaryFailure, "the admission dry run failed, and will be tried again: %v", err)
-	}
 }
 
 // addInjected adds the containers that the workload's live pods have and its template has not.

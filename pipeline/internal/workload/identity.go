@@ -19,8 +19,7 @@ var identityLabels = []string{
 	batchv1.JobCompletionIndexAnnotation, "rollouts-pod-template-hash", corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
 }
 
-// withoutIdentity keeps only what the scheduler reads, so that the template is
-// the same for every pod, and holds none of their environment.
+// withoutIdentity turns a trimmed pod into a template that is the same for every pod of its workload.
 func (t *Tracker) withoutIdentity(pod *corev1.Pod) *corev1.PodTemplateSpec {
 	admit.MergeLabelKeys(pod)
 	from := &pod.Spec
@@ -38,7 +37,7 @@ func (t *Tracker) withoutIdentity(pod *corev1.Pod) *corev1.PodTemplateSpec {
 	for _, volume := range from.Volumes {
 		if claim := t.ownClaim(pod, &volume); claim != nil {
 			setOwnClaim(&spec, volume.Name, &claim.Spec)
-		} else if limitsPlacement(&volume) {
+		} else {
 			spec.Volumes = append(spec.Volumes, volume)
 		}
 	}
@@ -56,12 +55,6 @@ func (t *Tracker) ownClaim(pod *corev1.Pod, volume *corev1.Volume) *corev1.Persi
 		return nil
 	}
 	return claim
-}
-
-func limitsPlacement(v *corev1.Volume) bool {
-	return v.PersistentVolumeClaim != nil || v.Ephemeral != nil ||
-		v.GCEPersistentDisk != nil || v.AWSElasticBlockStore != nil || v.RBD != nil || v.ISCSI != nil ||
-		v.AzureDisk != nil || v.Cinder != nil || v.PortworxVolume != nil || v.VsphereVolume != nil
 }
 
 func essentials(containers []corev1.Container) []corev1.Container {

@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/pipeline/internal/caches"
 	"github.com/headroom-operator/headroom/pipeline/internal/result"
+	"github.com/headroom-operator/headroom/pipeline/internal/trim"
 	"github.com/headroom-operator/headroom/providers/fit"
 )
 
@@ -25,6 +26,8 @@ const maxOwnerDepth = 4
 type sample struct {
 	workload types.UID
 	from     *fit.Pod
+	// tooLarge is set if from is past a limit.
+	tooLarge *result.Problem
 	// ownership is the surest match so far, so that an unrelated pod is not sampled while the workload has none.
 	ownership ownership
 	// For a built-in kind, the containers that its template lacks; for a custom one, the whole pod.
@@ -89,7 +92,7 @@ func (t *Tracker) newestPod(w *workload, least ownership) *fit.Pod {
 	return newest
 }
 
-// fetch reads a pod whole, since the cache has only its shape. It returns nil if the pod has just gone.
+// fetch reads a pod and trims it, since the cache has only its shape. It returns nil if the pod has just gone.
 func (t *Tracker) fetch(ctx context.Context, pod *fit.Pod) (*corev1.Pod, *result.Problem) {
 	full, err := t.Kube.CoreV1().Pods(t.Read.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
@@ -98,7 +101,10 @@ func (t *Tracker) fetch(ctx context.Context, pod *fit.Pod) (*corev1.Pod, *result
 	if err != nil {
 		return nil, apiProblem(err, "get the pod "+pod.Name)
 	}
-	t.sample.from = pod
+	full = trim.Pod(full)
+	if t.sample.from, t.sample.tooLarge = pod, tooLarge(full, nil); t.sample.tooLarge != nil {
+		return nil, t.sample.tooLarge
+	}
 	return full, nil
 }
 
@@ -112,8 +118,8 @@ func (t *Tracker) sampleInjected(ctx context.Context, w *workload) *result.Probl
 		t.sample = sample{workload: w.uid}
 		return nil
 	}
-	if last := t.sample.from; last != nil && last.Containers == pod.Containers && last.Shape.Requests.Equal(pod.Shape.Requests) {
-		return nil
+	if last := t.sample.from; last != nil && last.Containers == pod.Containers && last.Shape.Requests.Equal(pod.Shape.Requests) && (t.sample.tooLarge == nil || last.UID == pod.UID) {
+		return t.sample.tooLarge
 	}
 	full, problem := t.fetch(ctx, pod)
 	if full == nil {
@@ -127,7 +133,8 @@ func (t *Tracker) sampleInjected(ctx context.Context, w *workload) *result.Probl
 
 // sampleTemplate gives a custom workload the template of its newest live pod.
 func (t *Tracker) sampleTemplate(ctx context.Context, buffer *crds.CapacityBuffer, w *workload) *result.Problem {
-	if pod := t.newestPod(w, possible); pod != nil && (t.sample.from == nil || t.sample.from.Shape != pod.Shape) {
+	if pod := t.newestPod(w, possible); pod != nil && (t.sample.from == nil || t.sample.from.Shape != pod.Shape ||
+		t.sample.tooLarge != nil && t.sample.from.UID != pod.UID) {
 		full, problem := t.fetch(ctx, pod)
 		if problem != nil {
 			return problem
@@ -135,6 +142,9 @@ func (t *Tracker) sampleTemplate(ctx context.Context, buffer *crds.CapacityBuffe
 		if full != nil {
 			t.sample.template = t.withoutIdentity(full)
 		}
+	}
+	if t.sample.tooLarge != nil {
+		return t.sample.tooLarge
 	}
 	if managed := t.Caches.ManagedTemplate(buffer); t.sample.template == nil && managed != nil &&
 		managed.Annotations[crds.AnnotationSampledFrom] == string(w.uid) {

@@ -15,6 +15,7 @@ import (
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/pipeline/internal/caches"
 	"github.com/headroom-operator/headroom/pipeline/internal/inputs"
+	"github.com/headroom-operator/headroom/pipeline/internal/trim"
 	"github.com/headroom-operator/headroom/providers/fit"
 	"github.com/headroom-operator/headroom/providers/informer"
 )
@@ -87,9 +88,9 @@ func TestASampleKeepsTheVolumesThatLimitTheNextPod(t *testing.T) {
 	for _, name := range []string{"data-game-0", "assets"} {
 		put(t, r.Caches.Claims, name, "spec: {accessModes: [ReadWriteOnce], storageClassName: fast}")
 	}
-	template := r.withoutIdentity(decode[corev1.Pod](t, `{metadata: {namespace: %s, name: game-0}, spec: {volumes: [
+	template := r.withoutIdentity(trim.Pod(decode[corev1.Pod](t, `{metadata: {namespace: %s, name: game-0}, spec: {volumes: [
   {name: own, persistentVolumeClaim: {claimName: data-game-0}}, {name: shared, persistentVolumeClaim: {claimName: assets}},
-  {name: disk, gcePersistentDisk: {pdName: d}}, {name: kube-api-access-x, projected: {}}]}}`, namespace))
+  {name: disk, gcePersistentDisk: {pdName: d}}, {name: kube-api-access-x, projected: {}}]}}`, namespace)))
 
 	var got []string
 	for _, volume := range template.Spec.Volumes {

@@ -58,6 +58,8 @@ type workload struct {
 	// sampled says that template comes from a live pod, and so has been through admission.
 	sampled    bool
 	unmodelled []string
+	// kind and objectName say where template is from. They are unset for a custom kind.
+	kind, objectName string
 
 	// The rest is unset for a PodTemplate.
 	name     string
@@ -66,6 +68,8 @@ type workload struct {
 	selector labels.Selector
 	// revision, if set, selects the pods that were made from template.
 	revision labels.Set
+	// claimTemplates are a StatefulSet's, and template has a volume for each.
+	claimTemplates []corev1.PersistentVolumeClaim
 	// claimsLeft counts, by volume, the next pods of a StatefulSet whose claims exist already.
 	claimsLeft map[string]int64
 }
@@ -78,7 +82,7 @@ func (t *Tracker) workload(ctx context.Context, buffer *crds.CapacityBuffer) (*w
 		if template == nil {
 			return nil, t.notFound(crds.ReasonPodTemplateNotFound, "PodTemplate", name)
 		}
-		return &workload{template: &template.Template}, nil
+		return &workload{template: &template.Template, kind: inputs.PodTemplate, objectName: name}, nil
 	}
 
 	ref := buffer.Spec.ScalableRef.Tidy()
@@ -91,7 +95,7 @@ func (t *Tracker) workload(ctx context.Context, buffer *crds.CapacityBuffer) (*w
 	if w == nil {
 		return nil, t.notFound(crds.ReasonScalableRefNotFound, known.kind, ref.Name)
 	}
-	w.name = known.kind + " " + ref.Name
+	w.name, w.kind, w.objectName = known.kind+" "+ref.Name, known.kind, ref.Name
 	return w, nil
 }
 

@@ -1,0 +1,120 @@
+package trim
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// The limits of a buffer's pod, after trimming. docs/limits.md states them.
+const (
+	maxBytes         = 64 << 10
+	maxContainers    = 256
+	maxLabels        = 256
+	maxTolerations   = 256
+	maxNodeRules     = 256
+	maxAffinityTerms = 64
+	maxSpread        = 32
+	maxDeviceClaims  = 64
+	maxHostPorts     = 2048
+	maxResourceNames = 64
+	// MaxVolumes counts a StatefulSet's claim templates too.
+	MaxVolumes = 256
+)
+
+// Check names the first limit that a trimmed pod is past. It counts the resources that the ranges would give each container.
+func Check(pod *corev1.Pod, ranges []*corev1.LimitRange) error {
+	spec := &pod.Spec
+	for _, limit := range []struct {
+		has, most int
+		what      string
+	}{
+		{len(spec.Containers) + len(spec.InitContainers), maxContainers, "containers"},
+		{len(pod.Labels), maxLabels, "labels"},
+		{len(spec.Tolerations), maxTolerations, "tolerations"},
+		{nodeRules(spec), maxNodeRules, "requirements in its node selector and node affinity"},
+		{affinityTerms(spec.Affinity), maxAffinityTerms, "terms of pod affinity and anti-affinity"},
+		{len(spec.TopologySpreadConstraints), maxSpread, "topology spread constraints"},
+		{len(spec.Volumes), MaxVolumes, "volume claims and disks"},
+		{len(spec.ResourceClaims), maxDeviceClaims, "resource claims"},
+		{hostPorts(spec), maxHostPorts, "host ports"},
+		{resourceNames(spec, ranges), maxResourceNames, "kinds of resource, with the defaults of its LimitRanges"},
+		{pod.Size(), maxBytes, "bytes in the fields that scheduling reads, such as labels, selectors and affinity"},
+	} {
+		if limit.has > limit.most {
+			return fmt.Errorf("the pod has more than %d %s, which is the limit", limit.most, limit.what)
+		}
+	}
+	return nil
+}
+
+func nodeRules(spec *corev1.PodSpec) int {
+	count := len(spec.NodeSelector)
+	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
+		return count
+	}
+	add := func(term corev1.NodeSelectorTerm) { count += max(len(term.MatchExpressions)+len(term.MatchFields), 1) }
+	if required := spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
+		for _, term := range required.NodeSelectorTerms {
+			add(term)
+		}
+	}
+	for _, term := range spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution {
+		add(term.Preference)
+	}
+	return count
+}
+
+func affinityTerms(affinity *corev1.Affinity) (count int) {
+	if affinity == nil {
+		return 0
+	}
+	if a := affinity.PodAffinity; a != nil {
+		count += len(a.RequiredDuringSchedulingIgnoredDuringExecution) + len(a.PreferredDuringSchedulingIgnoredDuringExecution)
+	}
+	if a := affinity.PodAntiAffinity; a != nil {
+		count += len(a.RequiredDuringSchedulingIgnoredDuringExecution) + len(a.PreferredDuringSchedulingIgnoredDuringExecution)
+	}
+	return count
+}
+
+func hostPorts(spec *corev1.PodSpec) (count int) {
+	for _, containers := range [...][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			count += len(containers[i].Ports)
+		}
+	}
+	return count
+}
+
+// resourceNames stops counting once it is past the limit.
+func resourceNames(spec *corev1.PodSpec, ranges []*corev1.LimitRange) int {
+	names := sets.New[corev1.ResourceName]()
+	add := func(lists ...corev1.ResourceList) {
+		for _, list := range lists {
+			for name := range list {
+				if names.Len() > maxResourceNames {
+					return
+				}
+				names.Insert(name)
+			}
+		}
+	}
+	if add(spec.Overhead); spec.Resources != nil {
+		add(spec.Resources.Requests, spec.Resources.Limits)
+	}
+	for _, containers := range [...][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			add(containers[i].Resources.Requests, containers[i].Resources.Limits)
+		}
+	}
+	for _, limitRange := range ranges {
+		for _, item := range limitRange.Spec.Limits {
+			if item.Type == corev1.LimitTypeContainer {
+				add(item.Default, item.DefaultRequest)
+			}
+		}
+	}
+	return names.Len()
+}
