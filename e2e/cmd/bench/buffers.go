@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/headroom-operator/headroom/crds"
 )
@@ -93,8 +95,9 @@ func (w *world) watchStatuses(ctx context.Context) (func(count int) (time.Time, 
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
-	watcher, err := w.Buffers("").Watch(ctx, metav1.ListOptions{ResourceVersion: list.ResourceVersion})
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	// A busy API server ends a watch that falls behind.
+	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, list.ResourceVersion, &cache.ListWatch{WatchFuncWithContext: w.Buffers("").Watch})
 	if err != nil {
 		cancel()
 		return nil, err

@@ -41,16 +41,17 @@ func churn(contenders func() []contender, names ...string) measure {
 			}
 			return err
 		}))
-		for _, w.variant = range variants {
-			if !slices.Contains(names, w.variant.name) {
+		for _, v := range variants {
+			if !slices.Contains(names, v.name) || ctx.Err() != nil {
 				continue
 			}
-			label := churnLabel{w.size, w.variant.name}
+			w.variant = v
+			label := churnLabel{w.size, v.name}
 			if busy != nil {
 				r.add(label, oneEventRow, floorName, percentile(calm, 50))
 				addRefills(r, label, floorName, busy)
 			}
-			able := slices.DeleteFunc(contenders(), func(c contender) bool { return !w.variant.suits(c) })
+			able := slices.DeleteFunc(contenders(), func(c contender) bool { return !v.suits(c) })
 			w.measureEach(ctx, r, able, "under churn, "+label.variant, stock{w.buffers, churnReplicas, "cpu=500m,memory=1Gi"},
 				func(ctx context.Context, s *session) error { return s.churn(ctx, r, label) })
 		}
@@ -76,13 +77,15 @@ func (s *session) churn(ctx context.Context, r *report, label churnLabel) error 
 	if err := s.awaitRoom(ctx); err != nil {
 		return err
 	}
-	// One that polls answers all of these in a loop or two, just as it does under churn.
+	// For one that polls these would overlap, and be no single events.
 	if !s.polls {
 		calm, err := s.reactions(ctx, takenPool, calmTrials, trialGap, s.source.takeRoom(1))
 		if err != nil {
 			return err
 		}
-		r.add(label, oneEventRow, s.name, percentile(calm, 50))
+		if r.add(label, oneEventRow, s.name, percentile(calm, 50)); slices.Contains(calm, never) {
+			return errors.New("a refill without churn got no answer")
+		}
 	}
 	before, err := readUsage(s.process)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,6 +30,7 @@ const (
 	karpenterName  = "Karpenter"
 
 	autoscalerRole = "autoscaler"
+	scanInterval   = time.Second
 )
 
 // releaseDir has the release's files and binary. It is empty if the release is not measured.
@@ -122,7 +124,7 @@ func (w *world) revoke(ctx context.Context) error {
 
 // startAutoscaler tunes it in its favour. It runs as the operator's user, whose requests are audited.
 func startAutoscaler(ctx context.Context, w *world, kubeconfig string) (*process.Process, string, error) {
-	autoscaler, err := w.StartAutoscaler(ctx, "--kubeconfig="+kubeconfig, "--cloud-config="+w.OperatorKubeconfig, "--v=0",
+	autoscaler, err := w.StartAutoscaler(ctx, "--kubeconfig="+kubeconfig, "--cloud-config="+w.OperatorKubeconfig, "--v=0", "--scan-interval="+scanInterval.String(),
 		"--kube-client-qps=500", "--kube-client-burst=1000", "--scale-down-unneeded-time=10m", "--unremovable-node-recheck-timeout=5m",
 		"--capacity-buffer-controller-enabled", "--capacity-buffer-pod-injection-enabled")
 	if err != nil {

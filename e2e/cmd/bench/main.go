@@ -99,10 +99,10 @@ func run(ctx context.Context) error {
 	}
 	r.addGrowth()
 	r.print(os.Stdout)
-	if err := errors.Join(append(r.failures, ctx.Err())...); err != nil || *chart == "" {
-		return err
+	if *chart != "" && ctx.Err() == nil {
+		err = os.WriteFile(*chart, r.chart(), 0o644)
 	}
-	return os.WriteFile(*chart, r.chart(), 0o644)
+	return errors.Join(append(r.failures, err, ctx.Err())...)
 }
 
 type measure func(context.Context, *world, *report) error

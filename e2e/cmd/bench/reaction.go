@@ -65,6 +65,26 @@ func (w *world) reactions(ctx context.Context, pool string, n int, gap time.Dura
 	return times, nil
 }
 
+// singleReactions keeps the trials from overlapping. One that polls is slow to answer, so it gets
+// a few, each after the last answer and a pause. The pauses are spread evenly over its period.
+func (w *world) singleReactions(ctx context.Context, c contender, pool string, send cause) (times []time.Duration, err error) {
+	if !c.polls {
+		return w.reactions(ctx, pool, w.taken, trialGap, send)
+	}
+	const trials = 7
+	for trial := 0; trial < trials && !slices.Contains(times, never); trial++ {
+		if err := pause(ctx, scanInterval*time.Duration(trial)/trials); err != nil {
+			return nil, err
+		}
+		one, err := w.reactions(ctx, pool, 1, trialGap/2, func(ctx context.Context, _ int) error { return send(ctx, trial) })
+		if err != nil {
+			return nil, err
+		}
+		times = append(times, one...)
+	}
+	return times, nil
+}
+
 // watchRaises delivers the times at which the pool gains its next n replicas.
 func (w *world) watchRaises(ctx context.Context, pool string, n int) (<-chan time.Time, error) {
 	watcher, err := w.capi("MachineDeployment").Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + pool})
@@ -117,26 +137,26 @@ func (w *world) takeRoom(ctx context.Context, trial int) error {
 }
 
 func reactAndRest(ctx context.Context, w *world, r *report) error {
-	react := func(ctx context.Context, name string) error {
+	react := func(ctx context.Context, c contender) error {
 		for _, probe := range []struct {
 			row, pool string
 			cause     cause
 		}{{newBufferRow, emptyPool, w.newBuffer}, {takenRow, takenPool, w.takeRoom}} {
-			times, err := w.reactions(ctx, probe.pool, w.taken, trialGap, probe.cause)
+			times, err := w.singleReactions(ctx, c, probe.pool, probe.cause)
 			if err != nil {
 				return err
 			}
-			r.add(w.size, probe.row, name, percentile(times, 50))
+			r.add(w.size, probe.row, c.name, percentile(times, 50))
 		}
 		return nil
 	}
-	r.fail(w.withFloor(ctx, func(ctx context.Context, _ *podSource) error { return react(ctx, floorName) }))
+	r.fail(w.withFloor(ctx, func(ctx context.Context, _ *podSource) error { return react(ctx, contender{name: floorName}) }))
 	w.measureEach(ctx, r, contenders(), "at rest and reacting", w.ordinaryBuffers(), func(ctx context.Context, s *session) error {
 		if err := s.rest(ctx, r); err != nil {
 			return err
 		}
 		saveProfiles := s.profile(ctx, r.scene, 2*time.Duration(w.taken)*trialGap)
-		return errors.Join(react(ctx, s.name), saveProfiles())
+		return errors.Join(react(ctx, s.contender), saveProfiles())
 	})
 	return nil
 }
