@@ -7,13 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-operator/headroom/providers/fit"
 )
 
 // BenchmarkPlan times one plan at two sizes, ten times apart. The cluster has 12 pools over three zones and
-// 30 pods a node, and each buffer is for one service of 30 pods. Before each plan, a pod of one of those services
-// moves to a node on which its buffer has room, and is so large that it takes that room.
+// 30 pods a node, and each buffer is for one service of 30 pods. Before each plan there is one event, each time
+// in another pool: a pod of such a service is bound where its buffer has room and takes that room, or an earlier one goes.
 func BenchmarkPlan(b *testing.B) {
 	for _, c := range []struct {
 		name   string
@@ -36,29 +37,34 @@ func BenchmarkPlan(b *testing.B) {
 				for _, d := range w.Demands {
 					d.Count = c.chunks
 				}
-				b.Run("partial", func(b *testing.B) { w.planAfterEachMove(b, w.plan) })
-				b.Run("whole", func(b *testing.B) { w.planAfterEachMove(b, w.wholePlan) })
+				b.Run("partial", func(b *testing.B) { w.planAfterEachEvent(b, w.plan) })
+				b.Run("whole", func(b *testing.B) { w.planAfterEachEvent(b, w.wholePlan) })
 			})
 		}
 	}
 }
 
-func (w *world) planAfterEachMove(b *testing.B, plan func() *fit.Plan) {
+func (w *world) planAfterEachEvent(b *testing.B, plan func() *fit.Plan) {
 	b.Helper()
 	plan()
-	last, moves := plan(), 0
-	for i := 0; b.Loop(); i++ {
-		d := w.Demands[i%len(w.Demands)]
-		for ; len(last.Outcomes[d.UID].Nodes) == 0; d = w.Demands[i%len(w.Demands)] {
-			i++
+	last, planned := plan(), 0
+	pods := [...]types.UID{"first", "second"}
+	for event, i := 0, 0; b.Loop(); event++ {
+		if event%2 == 1 {
+			w.ReplacePod(pods[(event/2+1)%2], nil)
+		} else {
+			d := w.Demands[i%len(w.Demands)]
+			for i++; len(last.Outcomes[d.UID].Nodes) == 0; i++ {
+				d = w.Demands[i%len(w.Demands)]
+			}
+			p := pod(string(d.UID), "cpu=1", on(last.Outcomes[d.UID].Nodes[0].Name))
+			p.UID, p.Namespace = pods[event/2%2], d.Shape.Namespace
+			w.ReplacePod(p.UID, fit.NewPod(p, ownNamespace))
 		}
-		p := pod(string(d.UID), "cpu=1", on(last.Outcomes[d.UID].Nodes[0].Name))
-		p.UID, p.Namespace = "mover", d.Shape.Namespace
-		w.ReplacePod(p.UID, fit.NewPod(p, ownNamespace))
 		last = plan()
-		moves += len(w.Demands) - last.Settled
+		planned += len(w.Demands) - last.Settled
 	}
-	b.ReportMetric(float64(moves)/float64(b.N), "buffers/op")
+	b.ReportMetric(float64(planned)/float64(b.N), "buffers/op")
 }
 
 func noRule(string) podEdit { return func(*corev1.Pod) {} }

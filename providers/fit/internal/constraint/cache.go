@@ -36,6 +36,8 @@ type podCounts struct {
 	affinity     affinity
 	antiAffinity antiAffinity
 	spread       spread
+	// nodesChanged says that spread must be counted again, since its domains may be others.
+	nodesChanged bool
 	lastUsed     int // The number of the plan.
 }
 
@@ -58,7 +60,10 @@ func (c *Cache) countPods(s *shape.Shape) podCounts {
 	}
 	counts := c.counts[namespace][s]
 	if counts == nil {
-		counts = &podCounts{affinity: c.countAffinity(s), antiAffinity: c.countAntiAffinity(s), spread: c.countSpread(s, c.domains, nil, nil)}
+		counts = &podCounts{affinity: c.countAffinity(s), antiAffinity: c.countAntiAffinity(s), nodesChanged: true}
+	}
+	if counts.nodesChanged {
+		counts = &podCounts{affinity: counts.affinity, antiAffinity: counts.antiAffinity, spread: c.countSpread(s, c.domains, nil, nil)}
 		put(c.counts, namespace, s, counts)
 	}
 	counts.lastUsed = c.plans
@@ -71,13 +76,22 @@ func (c *Cache) NodeChanged(n *ledger.Node) {
 		list.nodes = ledger.Include(list.nodes, n, n.Object() != nil && f.Admits(n.Object()))
 	}
 	delete(c.storage.attached, n)
-	c.dropCounts()
+	c.dropNodeSets()
+	for _, pod := range n.Pods() {
+		c.dropCountsOf(pod.Shape)
+	}
+	for _, counts := range c.counts {
+		for _, k := range counts {
+			k.nodesChanged = true
+		}
+	}
 }
 
 // NamespaceChanged implements ledger.Listener.
 func (c *Cache) NamespaceChanged(name string) {
 	delete(c.counts, name)
-	delete(c.counts, anyNamespace)
+	hasPods := c.HasPods(name)
+	maps.DeleteFunc(c.counts[anyNamespace], func(s *shape.Shape, _ *podCounts) bool { return hasPods || s.Namespace == name })
 }
 
 // PodChanged implements ledger.Listener. It drops the counts that such a pod can be part of.
@@ -142,11 +156,6 @@ func (c *Cache) Sweep() {
 		maps.DeleteFunc(c.admitted, func(_ *shape.NodeFilter, list *admittedNodes) bool { return c.plans-list.lastUsed > sweepEvery })
 		c.dropNodeSets()
 	}
-}
-
-func (c *Cache) dropCounts() {
-	clear(c.counts)
-	c.dropNodeSets()
 }
 
 func (c *Cache) dropNodeSets() {

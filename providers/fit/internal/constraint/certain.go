@@ -97,9 +97,13 @@ type zone struct {
 
 // hostRoom is how many pods a host takes, and in which zone.
 type hostRoom struct {
+	name  string
 	zone  *zone
 	takes int64
 }
+
+// mustTake returns what the zone's other nodes cannot.
+func (h hostRoom) mustTake() int64 { return max(0, h.zone.gets-(h.zone.open-h.takes)) }
 
 // worstNestedSpread returns how many pods bind in the worst order, for a shape that spreads over
 // hosts and also has spread or anti-affinity over wideKey, such as zones. wide is that spread, or nil.
@@ -110,7 +114,8 @@ type hostRoom struct {
 // order must put a pod on each of the emptiest hosts, or until all that is wanted fits.
 func (c *Checker) worstNestedSpread(wanted int64, room func(*ledger.Node) int64, host, wide *skew, wideKey string) int64 {
 	for floor := host.floor(); ; floor++ {
-		zones, hosts := map[string]*zone{}, map[string]hostRoom{}
+		zones := map[string]*zone{}
+		var hosts []hostRoom
 		for i, n := range c.cycle.Admitting(c.shape) {
 			// More nodes can only add to the total, and the first few are usually enough.
 			// Adding up is slow, so it is done only when i is 0 or a power of two.
@@ -122,19 +127,23 @@ func (c *Checker) worstNestedSpread(wanted int64, room func(*ledger.Node) int64,
 			}
 			hostname, _ := n.Domain(host.key)
 			z := c.zoneOf(n, wideKey, zones)
-			takes := max(0, min(room(n), floor+host.maxSkew-host.count[hostname]-host.nominated[hostname]))
-			z.open += takes
-			hosts[hostname] = hostRoom{z, takes}
+			if skewLeft := floor + host.maxSkew - host.count[hostname] - host.nominated[hostname]; skewLeft > 0 {
+				takes := min(room(n), skewLeft)
+				z.open, hosts = z.open+takes, append(hosts, hostRoom{hostname, z, takes})
+			}
 		}
 		total := fillZones(zones, wide)
 		if total >= wanted || host.domains < host.minDomains {
 			return total
 		}
-		for hostname, count := range host.all {
-			if h, ok := hosts[hostname]; ok {
-				count += max(0, h.zone.gets-(h.zone.open-h.takes)) // What the zone's other nodes cannot take.
+		certain := map[string]int64{}
+		for _, h := range hosts {
+			if pods := h.mustTake(); pods > 0 {
+				certain[h.name] = pods
 			}
-			if count <= floor {
+		}
+		for hostname, count := range host.all {
+			if count+certain[hostname] <= floor {
 				return total
 			}
 		}

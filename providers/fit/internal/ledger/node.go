@@ -27,6 +27,13 @@ type Node struct {
 	pods                   []*Pod
 	shapes, expendable     []*shape.Shape
 	daemons                map[types.UID]*shape.Shape
+	// host and zone are copies of the two labels that plans read all the time.
+	host, zone label
+}
+
+type label struct {
+	value string
+	set   bool
 }
 
 // FutureNode returns the node that a template would become, less overhead. It is not added to the ledger.
@@ -95,8 +102,13 @@ func (n *Node) Keepers() int { return n.keepers }
 
 // Domain returns the node's value for a topology key. Each future node is a host of its own.
 func (n *Node) Domain(key string) (string, bool) {
-	if n.future && key == corev1.LabelHostname {
+	switch {
+	case key == corev1.LabelHostname && n.future:
 		return n.name, true
+	case key == corev1.LabelHostname:
+		return n.host.value, n.host.set
+	case key == corev1.LabelTopologyZone:
+		return n.zone.value, n.zone.set
 	}
 	value, ok := n.object.Labels[key]
 	return value, ok
@@ -120,6 +132,8 @@ func (n *Node) Overhead() resources.Resources {
 // describe works out all that follows from the node's object.
 func (n *Node) describe(daemons map[types.UID]*shape.Shape) {
 	n.usable = usable(n.object)
+	n.host.value, n.host.set = n.object.Labels[corev1.LabelHostname]
+	n.zone.value, n.zone.set = n.object.Labels[corev1.LabelTopologyZone]
 	n.marked = slices.ContainsFunc(n.object.Spec.Taints, func(t corev1.Taint) bool { return hasPrefix(t.Key, crds.Prefix) })
 	for key := range n.object.Annotations {
 		n.marked = n.marked || hasPrefix(key, crds.Prefix)

@@ -98,5 +98,8 @@ func (v *View) Daemons() map[types.UID]*shape.Shape { return v.daemons }
 // Namespaces yields the namespaces that have pods.
 func (v *View) Namespaces() iter.Seq[string] { return maps.Keys(v.byShape) }
 
+// HasPods reports whether the namespace is among Namespaces.
+func (v *View) HasPods(namespace string) bool { return len(v.byShape[namespace]) > 0 }
+
 // NamespaceLabels returns the labels of a namespace.
 func (v *View) NamespaceLabels(name string) labels.Set { return v.namespaces[name] }

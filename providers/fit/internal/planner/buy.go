@@ -162,26 +162,42 @@ func (r *run) buySpread(d *demand) {
 // respread places a demand with topology spread afresh on the cluster as it will
 // be, since every new domain changes what the others may take. It returns the nodes that it may use.
 func (r *run) respread(d *demand, prospects []*node) []*node {
-	nodes := r.keepSpread(d, prospects)
+	nodes, recounted := r.keepSpread(d, prospects)
+	if !recounted {
+		nodes = r.candidates(d)
+	}
 	d.fill(nodes, d.spare)
 	r.noteShifts(d, d.before)
 	return nodes
 }
 
 // keepSpread is the part of respread that takes no room that was meant for others.
-func (r *run) keepSpread(d *demand, prospects []*node) []*node {
+// It does nothing if, for this demand, the cluster will be as it is.
+func (r *run) keepSpread(d *demand, prospects []*node) (nodes []*node, recounted bool) {
 	for _, g := range r.groups {
 		// A machine whose kind is open is left for the demands to choose.
 		if g.Incoming > 0 && len(g.kinds) == 1 && r.concerns(g, d) && (len(g.trials) == 0 || r.anyHelps(g.kinds, d)) {
 			r.machine(g, int(g.Incoming)-1)
 		}
 	}
+	if d.recounted = d.recounted || len(prospects) > 0 || r.nodesWillChange(d); !d.recounted {
+		return nil, false
+	}
 	was := d.lift()
 	d.RecountSpread(forRules(r.machines), forRules(prospects), d.placements)
-	nodes := slices.Concat(r.candidates(d), r.machinesFor(d))
+	nodes = slices.Concat(r.candidates(d), r.machinesFor(d))
 	d.fill(nodes, func(n *node) int64 { return min(d.spare(n), max(was[n], d.before[n])-d.on[n]) })
 	r.noteShifts(d, was)
-	return nodes
+	return nodes, true
+}
+
+// nodesWillChange reports whether a node that counts in the demand's spread is withheld, or a machine that concerns it is to come.
+func (r *run) nodesWillChange(d *demand) bool {
+	return slices.ContainsFunc(r.machines, func(n *node) bool { return r.admits(n.group, d.shape) || d.SpreadCounts(&n.Node) }) ||
+		slices.ContainsFunc(r.Withheld, func(name string) bool {
+			n := r.cluster.Node(name)
+			return n != nil && d.SpreadCounts(&constraint.Node{Node: n})
+		})
 }
 
 func forRules(nodes []*node) []*constraint.Node {

@@ -25,6 +25,8 @@ type shapeState struct {
 	shared  *constraint.SharedSpread
 	// lookedAt is how far into the ledger's nodes the run has looked for room for the shape.
 	lookedAt int
+	// recounted says that its spread has been counted for the cluster as it will be.
+	recounted bool
 }
 
 // demand is a need for room within one run: a buffer's, or that of the waiting pods of one shape.

@@ -117,7 +117,12 @@ func (r *run) nodesWhere(test func(*node) bool) (nodes []*node) {
 
 func (n *node) protected() bool { return n.Object().Annotations[crds.AnnotationProtected] != "" }
 
-func byName(a, b *node) int { return cmp.Compare(a.Name(), b.Name()) }
+func byName(a, b *node) int {
+	if !a.Future() && !b.Future() {
+		return a.Index() - b.Index() // The ledger is in order of names.
+	}
+	return cmp.Compare(a.Name(), b.Name())
+}
 
 // byKeeping orders first the nodes that stay anyway, then the fuller ones.
 func byKeeping(a, b *node, onA, onB int64) int {
