@@ -1,13 +1,16 @@
 package manifest
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
 // A document is a piece of the input that has not been parsed yet.
@@ -22,54 +25,48 @@ type document struct {
 // parses each document as it goes, which would be too early for the limits.
 func documents(data []byte) iter.Seq2[document, error] {
 	return func(yield func(document, error) bool) {
-		var notJSON error
-		if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
-			whole, decoder := data, json.NewDecoder(bytes.NewReader(data))
-			for count := 0; notJSON == nil; count++ {
-				switch notJSON = decoder.Decode(&unparsed{}); {
-				case errors.Is(notJSON, io.EOF):
-					return
-				case notJSON == nil:
-					text := data[:len(data)-len(whole[decoder.InputOffset():])]
-					if data = data[len(text):]; !yield(document{text: text, isJSON: true}, nil) {
-						return
-					}
-				case count > 1: // After one value, the rest may still be YAML.
-					yield(document{}, notJSON)
-					return
-				case count == 1:
-					if rest, after, _ := bytes.Cut(data, []byte("\n")); len(bytes.TrimSpace(rest)) == 0 {
-						data = after
-					}
-				}
-			}
+		if !yaml.IsJSONBuffer(data) {
+			yamlDocuments(data, nil, yield)
+			return
 		}
-		start, end := 0, 0
-		for line := range bytes.Lines(data) {
-			if rest, separates := bytes.CutPrefix(line, []byte("---")); separates && !blank(rest) {
-				yield(document{}, cmp.Or(notJSON, fmt.Errorf("invalid Yaml document separator: %.80s", bytes.TrimSpace(rest))))
-				return
-			} else if separates && end > start {
-				if !yield(document{text: data[start:end], notJSON: notJSON}, nil) {
-					return
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		for count := 0; ; count++ {
+			rest := data[decoder.InputOffset():]
+			var text json.RawMessage
+			switch err := decoder.Decode(&text); {
+			case err == nil:
+				if yield(document{text: text, isJSON: true}, nil) {
+					continue
 				}
-				start, notJSON = end+len(line), nil
+			case errors.Is(err, io.EOF):
+			case count == 0:
+				yamlDocuments(data, err, yield)
+			case count == 1: // After one value, the rest may still be YAML.
+				yamlDocuments(bytes.TrimPrefix(bytes.TrimLeft(rest, " \t"), []byte("\n")), err, yield)
+			default:
+				yield(document{}, err)
 			}
-			end += len(line)
-		}
-		if end > start {
-			yield(document{text: data[start:], notJSON: notJSON}, nil)
+			return
 		}
 	}
 }
 
-// unparsed has a decoder check a value's syntax and find its end, and no more.
-type unparsed struct{}
-
-func (*unparsed) UnmarshalJSON([]byte) error { return nil }
-
-// blank reports whether a line of YAML has nothing but a comment.
-func blank(line []byte) bool {
-	line = bytes.TrimSpace(line)
-	return len(line) == 0 || line[0] == '#'
+func yamlDocuments(data []byte, notJSON error, yield func(document, error) bool) {
+	// Without a final line feed, the reader loses a last line that just fills its buffer.
+	in := io.Reader(bytes.NewReader(data))
+	if len(data) > 0 && data[len(data)-1] != '\n' {
+		in = io.MultiReader(in, strings.NewReader("\n"))
+	}
+	for reader := yaml.NewYAMLReader(bufio.NewReader(in)); ; notJSON = nil {
+		text, err := reader.Read()
+		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				yield(document{}, cmp.Or(notJSON, err))
+			}
+			return
+		}
+		if !yield(document{text: text, notJSON: notJSON}, nil) {
+			return
+		}
+	}
 }

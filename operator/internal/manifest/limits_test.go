@@ -79,6 +79,13 @@ func TestAnchorsAndMergeKeysAreRead(t *testing.T) {
 	}
 }
 
+func TestALastLineThatFillsTheReadersBufferIsRead(t *testing.T) {
+	const last = "metadata: {name: a}"
+	if set, err := readText("apiVersion: v1\nkind: Namespace\n" + last + strings.Repeat(" ", 4096-len(last))); err != nil || len(set.Objects) != 1 {
+		t.Errorf("read %v, %v", set, err)
+	}
+}
+
 // exported is what kubectl get prints of some Deployments.
 func exported(n int) string {
 	text := &strings.Builder{}

@@ -79,6 +79,12 @@ func cutYAMLItems(text []byte) (head document, items iter.Seq[document], ok bool
 	}, true
 }
 
+// blank reports whether a line of YAML has nothing but a comment.
+func blank(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return len(line) == 0 || line[0] == '#'
+}
+
 func indentOf(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " ")) }
 
 func startsItem(line []byte, indent int) bool {
