@@ -98,6 +98,7 @@ func (w *whatIf) apply(object metav1.Object) error {
 	case *crds.CapacityBuffer:
 		return put(c.Buffers, o, func(live *crds.CapacityBuffer) { o.Status, o.Generation = live.Status, live.Generation })
 	case *corev1.PodTemplate:
+		w.trim(&o.Template)
 		return put(c.PodTemplates, o, nil)
 	case *appsv1.Deployment:
 		return putWorkload(w, c.Deployments, o, &o.Spec.Template, func(o *appsv1.Deployment) **int32 { return &o.Spec.Replicas })
@@ -108,6 +109,7 @@ func (w *whatIf) apply(object metav1.Object) error {
 	case *corev1.ReplicationController:
 		return putWorkload(w, c.ReplicationControllers, o, o.Spec.Template, func(o *corev1.ReplicationController) **int32 { return &o.Spec.Replicas })
 	case *batchv1.Job:
+		w.trim(&o.Spec.Template)
 		if c.Jobs.Get(o.Namespace, o.Name) == nil && !ptr.Deref(o.Spec.Suspend, false) {
 			atOnce := ptr.Deref(o.Spec.Parallelism, 1)
 			w.addPods(o, &o.Spec.Template, min(atOnce, ptr.Deref(o.Spec.Completions, atOnce)))
@@ -152,6 +154,13 @@ func (w *whatIf) apply(object metav1.Object) error {
 	}
 }
 
+// trim does to a template what a cache would, so that it is not done again for each buffer. A dry run needs the whole.
+func (w *whatIf) trim(template *corev1.PodTemplateSpec) {
+	if template != nil && !w.translate.AdmissionDryRun {
+		*template = *trim.Template(template)
+	}
+}
+
 // put stores the object under the identity of the live one, if there is one; keep takes over more of that.
 func put[T any, PT caches.Object[T]](cache *informer.Informer[T], object PT, keep func(live PT)) error {
 	if live := PT(cache.Get(object.GetNamespace(), object.GetName())); live != nil {
@@ -167,6 +176,7 @@ func put[T any, PT caches.Object[T]](cache *informer.Informer[T], object PT, kee
 // putWorkload adds the pods that the workload grows by. As with kubectl apply, unset replicas stay as they are.
 func putWorkload[T any, PT caches.Object[T]](w *whatIf, cache *informer.Informer[T], object PT, template *corev1.PodTemplateSpec, replicas func(PT) **int32) error {
 	var had int32
+	w.trim(template)
 	err := put(cache, object, func(live PT) {
 		if had = ptr.Deref(*replicas(live), 1); *replicas(object) == nil {
 			*replicas(object) = &had
@@ -185,11 +195,11 @@ func (w *whatIf) addPods(owner metav1.Object, template *corev1.PodTemplateSpec, 
 		if w.pods += int(count); w.pods > maxPretendedPods {
 			return fmt.Errorf("%s: the manifests add more than %d pods, which is the limit", owner.GetName(), maxPretendedPods)
 		}
-		whole := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-		if err := trim.Check(trim.Pod(whole), w.caches.LimitRangesIn(owner.GetNamespace())); err != nil {
+		trimmed, err := trim.Checked(template, w.caches.LimitRangesIn(owner.GetNamespace()))
+		if err != nil {
 			return fmt.Errorf("%s: %w: make it smaller, or leave it out", owner.GetName(), err)
 		}
-		pod, err := admit.Locally(w.caches, owner.GetNamespace(), trim.Template(template))
+		pod, err := admit.Locally(w.caches, owner.GetNamespace(), trimmed)
 		if err != nil {
 			return fmt.Errorf("the pods of %s would be refused: %w", owner.GetName(), err)
 		}

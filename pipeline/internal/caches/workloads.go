@@ -53,7 +53,9 @@ func slimStatefulSet(from *appsv1.StatefulSet) *appsv1.StatefulSet {
 		Status: appsv1.StatefulSetStatus{ObservedGeneration: from.Status.ObservedGeneration, UpdateRevision: from.Status.UpdateRevision},
 	}
 	for _, claim := range from.Spec.VolumeClaimTemplates {
-		kept.Spec.VolumeClaimTemplates = append(kept.Spec.VolumeClaimTemplates, corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name}, Spec: claim.Spec})
+		kept.Spec.VolumeClaimTemplates = append(kept.Spec.VolumeClaimTemplates, corev1.PersistentVolumeClaim{
+			ObjectMeta: metav1.ObjectMeta{Name: claim.Name, Annotations: trim.ClassAnnotation(claim.Annotations)}, Spec: claim.Spec,
+		})
 	}
 	return kept
 }

@@ -88,6 +88,50 @@ func TestTheNewestOfTooManyBuffersWaitsForAnotherToGo(t *testing.T) {
 	r.want("z", 1)
 }
 
+// pinned is a template that is nearly as large as a pod may be.
+func pinned() string {
+	return "template: {spec: {containers: [{name: app}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+		"{nodeSelectorTerms: [{matchExpressions: [{key: host, operator: In, values: [" + list(900, strings.Repeat("n", 65)+"-#") + "]}]}]}}}}}"
+}
+
+func TestCopiesOfALargePodFillANamespaceAndStopNoOtherBuffer(t *testing.T) {
+	r := newRig(t)
+	r.deployment(1, requesting("cpu: 1"))
+	put(r, r.Caches.PodTemplates, "large", pinned())
+	r.buffer("web", "replicas: 1")
+	first := r.buffer("b000", "podTemplateRef: {name: large}, replicas: 1")
+	fitting := maxPodBytes / r.want("b000", 1).Granted.Template.Size()
+	for i := range fitting + 1 {
+		r.buffer(fmt.Sprintf("b%03d", i+1), "podTemplateRef: {name: large}, replicas: 1")
+	}
+	next, last := fmt.Sprint("b", fitting), fmt.Sprint("b", fitting+1)
+	wantRefused := func(name string) {
+		t.Helper()
+		if got := r.result(name); got.Granted != nil || got.Problem.Reason != crds.ReasonTooManyBuffers || !strings.Contains(got.Problem.Message, "16 MiB") {
+			t.Errorf("%s has the problem %v", name, got.Problem)
+		}
+	}
+	r.want(fmt.Sprint("b", fitting-1), 1)
+	wantRefused(next)
+	r.buffer("web", "replicas: 2")
+	r.buffer("b001", "podTemplateRef: {name: large}, replicas: 2")
+	r.want("web", 2)
+	r.want("b001", 2)
+
+	r.Results.Resolved.Set(result.KeyOf(first), nil)
+	r.want(next, 1)
+	wantRefused(last)
+}
+
+func TestAWorkloadWithAHugeSelectorIsRefused(t *testing.T) {
+	r := newRig(t)
+	put(r, r.Caches.Deployments, "web", "spec: {selector: {matchExpressions: ["+list(300, "{key: k#, operator: DoesNotExist}")+"]}, template: {spec: {"+requesting("cpu: 1")+"}}}")
+	r.buffer("a", "replicas: 1")
+	if got := r.result("a"); got.Granted != nil || !strings.Contains(got.Problem.Message, "selector has more than 4096 bytes") {
+		t.Errorf("the buffer has %+v and %v", got.Granted, got.Problem)
+	}
+}
+
 // webPod is a template with a multiple of what a web service usually has.
 func webPod(times int) string {
 	return fmt.Sprintf(`template: {metadata: {labels: {%s}}, spec: {containers: [%s], nodeSelector: {%s}, tolerations: [%s], volumes: [%s], topologySpreadConstraints: [%s],
@@ -101,9 +145,8 @@ func webPod(times int) string {
 		list(times, "{topologyKey: host-#, labelSelector: {matchLabels: {app: web}}}"))
 }
 
-// BenchmarkLimits validates and translates 100 buffers of one PodTemplate. The template is not trimmed beforehand, as a cache's would be.
+// BenchmarkLimits validates and translates the buffers of one PodTemplate, as after a change to that.
 func BenchmarkLimits(b *testing.B) {
-	const buffers = 100
 	small := "template: {spec: {" + requesting("cpu: 1") + "}}"
 	schedule := func(times int) []string {
 		window := `{cron: "# 8 * * 1-5", duration: 10h, timeZone: Europe/Berlin, replicas: #, except: [` + list(10, "Dec #") + "]}"
@@ -111,24 +154,28 @@ func BenchmarkLimits(b *testing.B) {
 	}
 	for _, c := range []struct {
 		name, template string
+		buffers        int
 		annotations    []string
 		refusal        string
 	}{
-		{name: "pod/usual", template: webPod(1)},
-		{name: "pod/ten-times", template: webPod(10)},
-		{name: "pod/1MB-of-env", template: "template: {spec: {containers: [{name: app, env: [" + list(1000, "{name: V#, value: "+strings.Repeat("x", 1000)+"}") + "]}]}}"},
-		{name: "pod/63kB-of-affinity", template: "template: {spec: {containers: [{name: app}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
-			"{nodeSelectorTerms: [{matchExpressions: [{key: host, operator: In, values: [" + list(5800, "node-#") + "]}]}]}}}}}"},
-		{name: "pod/refused", template: "template: {spec: {tolerations: [" + list(20_000, "{key: example.com/taint-#, operator: Exists}") + "]}}", refusal: crds.ReasonPodTooLarge},
-		{name: "annotations/usual", template: small, annotations: schedule(1)},
-		{name: "annotations/ten-times", template: small, annotations: schedule(10)},
+		{name: "pod/usual", template: webPod(1), buffers: 100},
+		{name: "pod/ten-times", template: webPod(10), buffers: 100},
+		{name: "pod/1MB-of-env", template: "template: {spec: {containers: [{name: app, env: [" + list(1000, "{name: V#, value: "+strings.Repeat("x", 1000)+"}") + "]}]}}", buffers: 100},
+		{name: "pod/largest", template: pinned(), buffers: 100},
+		{name: "pod/refused", template: "template: {spec: {containers: [" + list(20_000, "{name: app-#}") + "]}}", buffers: 100, refusal: crds.ReasonPodTooLarge},
+		{name: "annotations/usual", template: small, buffers: 100, annotations: schedule(1)},
+		{name: "annotations/ten-times", template: small, buffers: 100, annotations: schedule(10)},
+		{name: "buffers/ten-times", template: webPod(1), buffers: 1000},
+		{name: "buffers/most", template: webPod(1), buffers: maxBuffers},
+		{name: "buffers/most-of-the-largest", template: pinned(), buffers: maxBuffers},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			r := newRig(b)
-			put(r, r.Caches.PodTemplates, "web", c.template)
+			template := &put(r, r.Caches.PodTemplates, "web", c.template).Template
+			*template = *trim.Template(template) // As the cache does.
 			before := liveHeap()
 			for b.Loop() {
-				for i := range buffers {
+				for i := range c.buffers {
 					r.buffer(fmt.Sprint("b", i), "podTemplateRef: {name: web}, replicas: 1", c.annotations...)
 				}
 				if problem := cmp.Or(r.result("b0").Problem, &result.Problem{}); problem.Reason != c.refusal {

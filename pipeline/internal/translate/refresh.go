@@ -25,9 +25,9 @@ var retryBackoff = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Cap
 
 // refreshDue makes the requests that are out of date again, beginning with the buffer that has waited longest.
 func (s *Stage) refreshDue(ctx context.Context, namespace string, buffers []*bufferState) {
-	start := s.Clock.Now()
+	start, free := s.Clock.Now(), freeBytes(buffers)
 	due := slices.DeleteFunc(slices.Clone(buffers), func(b *bufferState) bool {
-		return !b.read.Stale.Load() && (b.due.IsZero() || start.Before(b.due))
+		return !b.read.Stale.Load() && !b.wouldFit(free) && (b.due.IsZero() || start.Before(b.due))
 	})
 	slices.SortStableFunc(due, func(a, b *bufferState) int { return a.refreshed.Compare(b.refreshed) })
 	calls := ctx
@@ -39,8 +39,9 @@ func (s *Stage) refreshDue(ctx context.Context, namespace string, buffers []*buf
 	}
 	for _, b := range due {
 		if s.Starting == nil || s.Clock.Since(start) < passLength {
-			first := b.refreshed.IsZero()
-			if s.refresh(calls, b); calls.Err() == nil || b.request.problem == nil || !first {
+			first, had := b.refreshed.IsZero(), b.podBytes()
+			s.refresh(calls, b, free)
+			if free -= b.podBytes() - had; calls.Err() == nil || b.request.problem == nil || !first {
 				continue
 			}
 			b.refreshed = time.Time{} // It was cut short, which says nothing about the buffer.
@@ -48,25 +49,27 @@ func (s *Stage) refreshDue(ctx context.Context, namespace string, buffers []*buf
 		}
 		if b.requestFor == nil {
 			problem := result.Retryf(crds.ReasonTemporaryFailure, "the other buffers of its namespace are slow to read, and its turn has not come yet")
-			b.request, b.requestFor = s.hold(b, problem), b.Resolved
-			b.request.problem = problem
+			b.request, b.requestFor = s.refused(b, problem), b.Resolved
+			free -= b.podBytes()
 		}
 		s.Queue.Wake(namespace, 0)
 	}
 	for _, b := range buffers {
-		if !b.due.IsZero() {
+		if b.wouldFit(free) {
+			s.Queue.Wake(namespace, 0)
+		} else if !b.due.IsZero() {
 			s.Queue.Wake(namespace, b.due.Sub(s.Clock.Now()))
 		}
 	}
 }
 
 // refresh makes one buffer's request again. A failure affects only that buffer, which backs off by itself.
-func (s *Stage) refresh(ctx context.Context, b *bufferState) {
+func (s *Stage) refresh(ctx context.Context, b *bufferState, freeBytes int) {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
 	b.read.Clear()
 	// After a panic the last request stands, so that the buffer keeps its room.
-	if err := s.Metrics.Contain(ctx, "translate", func() error { b.request = s.newRequest(ctx, b); return nil }); err != nil {
+	if err := s.Metrics.Contain(ctx, "translate", func() error { b.request = s.newRequest(ctx, b, freeBytes); return nil }); err != nil {
 		b.request.problem, b.request.size.Changes = result.Retryf(crds.ReasonTemporaryFailure, "%v", err), time.Time{}
 	}
 	s.readDeviceClaims(ctx, b)

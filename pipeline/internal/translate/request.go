@@ -63,17 +63,17 @@ func (r *request) toStore(granted int64) map[string]string {
 	return stored
 }
 
-func (s *Stage) newRequest(ctx context.Context, b *bufferState) request {
-	if b.surplus {
-		problem := result.Problemf(crds.ReasonTooManyBuffers, "its namespace has %d older buffers, which is the limit: delete some, or use another namespace", maxBuffers)
-		held := s.hold(b, problem)
-		held.problem = problem
-		return held
+func (s *Stage) newRequest(ctx context.Context, b *bufferState, freeBytes int) request {
+	if b.lacks = 0; b.surplus {
+		return s.refused(b, tooManyBuffers())
 	}
 	r := request{problem: b.Refused, stored: map[string]string{}}
 	tracked := s.Usage.Follow(b.Buffer)
 	if r.problem == nil {
 		r.chunk, r.problem = b.workload.Chunk(ctx, b.Buffer)
+	}
+	if r.problem == nil {
+		r.problem = b.checkBytes(r.chunk, freeBytes)
 	}
 	var sized *count.Sized
 	if r.problem == nil {
@@ -88,9 +88,7 @@ func (s *Stage) newRequest(ctx context.Context, b *bufferState) request {
 		r.size, r.problem = count.Of(in)
 	}
 	if r.problem != nil {
-		held := s.hold(b, r.problem)
-		held.problem = r.problem
-		return held
+		return s.refused(b, r.problem)
 	}
 	r.asked = r.size.Asked()
 	if b.used = new(r.size.Used); b.Settings.NeverRefill {
@@ -146,6 +144,12 @@ func (s *Stage) countInput(b *bufferState, r *request) *count.Input {
 		in.Used = count.ParseUsed(managed.Annotations[crds.AnnotationUsed])
 	}
 	return in
+}
+
+func (s *Stage) refused(b *bufferState, problem *result.Problem) request {
+	held := s.hold(b, problem)
+	held.problem = problem
+	return held
 }
 
 // hold returns a request for the room that a buffer with a problem keeps. That is what it last asked

@@ -27,9 +27,6 @@ import (
 	"github.com/headroom-operator/headroom/providers/fit"
 )
 
-// maxBuffers bounds the buffers that are served in one namespace, since each has a managed PodTemplate and a part in every plan.
-const maxBuffers = 5000
-
 // Stage translates one namespace at a time.
 type Stage struct {
 	*workload.Reader
@@ -59,6 +56,8 @@ type bufferState struct {
 	workload *workload.Tracker
 	// surplus says that the namespace has maxBuffers older ones.
 	surplus bool
+	// lacks is how many bytes of maxPodBytes must be free before its pod is taken; 0 if it has been.
+	lacks int
 	// used is nil until the buffer has been counted once.
 	used *count.Used
 
@@ -130,12 +129,7 @@ func (s *Stage) servedBuffers(namespace string) (served []*bufferState, gone map
 	slices.SortFunc(served, func(a, b *bufferState) int {
 		return cmp.Or(a.Buffer.CreationTimestamp.Compare(b.Buffer.CreationTimestamp.Time), cmp.Compare(a.Buffer.Name, b.Buffer.Name))
 	})
-	for i, b := range served {
-		if surplus := i >= maxBuffers; surplus != b.surplus {
-			b.surplus = surplus
-			b.read.Stale.Store(true)
-		}
-	}
+	markSurplus(served)
 	return served, gone
 }
 

@@ -1,6 +1,7 @@
 package trim
 
 import (
+	"cmp"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,28 +24,49 @@ const (
 	MaxVolumes = 256
 )
 
+// Checked is Template for one that is within the limits. It refuses a long list before it copies anything.
+func Checked(whole *corev1.PodTemplateSpec, ranges []*corev1.LimitRange) (*corev1.PodTemplateSpec, error) {
+	if err := checkUntrimmed(&corev1.Pod{ObjectMeta: whole.ObjectMeta, Spec: whole.Spec}); err != nil {
+		return nil, err
+	}
+	kept := Template(whole)
+	pod := &corev1.Pod{ObjectMeta: kept.ObjectMeta, Spec: kept.Spec}
+	pod.ResourceVersion = ""
+	if err := Check(pod, ranges); err != nil {
+		return nil, err
+	}
+	return kept, nil
+}
+
 // Check names the first limit that a trimmed pod is past. It counts the resources that the ranges would give each container.
 func Check(pod *corev1.Pod, ranges []*corev1.LimitRange) error {
 	spec := &pod.Spec
-	for _, limit := range []struct {
-		has, most int
-		what      string
-	}{
-		{len(spec.Containers) + len(spec.InitContainers), maxContainers, "containers"},
-		{len(pod.Labels), maxLabels, "labels"},
-		{len(spec.Tolerations), maxTolerations, "tolerations"},
-		{nodeRules(spec), maxNodeRules, "requirements in its node selector and node affinity"},
-		{affinityTerms(spec.Affinity), maxAffinityTerms, "terms of pod affinity and anti-affinity"},
-		{len(spec.TopologySpreadConstraints), maxSpread, "topology spread constraints"},
-		{len(spec.Volumes), MaxVolumes, "volume claims and disks"},
-		{len(spec.ResourceClaims), maxDeviceClaims, "resource claims"},
-		{hostPorts(spec), maxHostPorts, "host ports"},
-		{resourceNames(spec, ranges), maxResourceNames, "kinds of resource, with the defaults of its LimitRanges"},
-		{pod.Size(), maxBytes, "bytes in the fields that scheduling reads, such as labels, selectors and affinity"},
-	} {
-		if limit.has > limit.most {
-			return fmt.Errorf("the pod has more than %d %s, which is the limit", limit.most, limit.what)
-		}
+	return cmp.Or(
+		checkUntrimmed(pod),
+		atMost(maxNodeRules, nodeRules(spec), "requirements in its node selector and node affinity"),
+		atMost(MaxVolumes, len(spec.Volumes), "volume claims and disks"),
+		atMost(maxHostPorts, hostPorts(spec), "host ports"),
+		atMost(maxResourceNames, resourceNames(spec, ranges), "kinds of resource, with the defaults of its LimitRanges"),
+		atMost(maxBytes, pod.Size(), "bytes in the fields that scheduling reads, such as labels, selectors and affinity"),
+	)
+}
+
+// checkUntrimmed checks the lists that trimming makes no shorter.
+func checkUntrimmed(pod *corev1.Pod) error {
+	spec := &pod.Spec
+	return cmp.Or(
+		atMost(maxContainers, len(spec.Containers)+len(spec.InitContainers), "containers"),
+		atMost(maxLabels, len(pod.Labels), "labels"),
+		atMost(maxTolerations, len(spec.Tolerations), "tolerations"),
+		atMost(maxAffinityTerms, affinityTerms(spec.Affinity), "terms of pod affinity and anti-affinity"),
+		atMost(maxSpread, len(spec.TopologySpreadConstraints), "topology spread constraints"),
+		atMost(maxDeviceClaims, len(spec.ResourceClaims), "resource claims"),
+	)
+}
+
+func atMost(most, has int, what string) error {
+	if has > most {
+		return fmt.Errorf("the pod has more than %d %s, which is the limit", most, what)
 	}
 	return nil
 }

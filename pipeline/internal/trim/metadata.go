@@ -3,6 +3,8 @@ package trim
 import (
 	"maps"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // maxFewBytes is far more than people write by hand.
@@ -20,6 +22,11 @@ func Annotations(all map[string]string, read func(key string) bool) (kept map[st
 		kept[key] = value
 	}
 	return kept
+}
+
+// ClassAnnotation returns the only annotation that is read of a claim template.
+func ClassAnnotation(all map[string]string) map[string]string {
+	return Annotations(all, func(key string) bool { return key == corev1.BetaStorageClassAnnotation })
 }
 
 // Few returns the labels or annotations that fit in maxFewBytes, taken in the order of their keys.

@@ -116,9 +116,8 @@ func limitsPlacement(v *corev1.Volume) bool {
 func volume(v corev1.Volume) corev1.Volume {
 	if v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil {
 		claim := v.Ephemeral.VolumeClaimTemplate
-		class := Annotations(claim.Annotations, func(key string) bool { return key == corev1.BetaStorageClassAnnotation })
 		v.Ephemeral = &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{
-			ObjectMeta: metav1.ObjectMeta{Annotations: class}, Spec: claim.Spec,
+			ObjectMeta: metav1.ObjectMeta{Annotations: ClassAnnotation(claim.Annotations)}, Spec: claim.Spec,
 		}}
 	}
 	return v

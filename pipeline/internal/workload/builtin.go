@@ -33,11 +33,14 @@ var builtIn = map[string]struct {
 }
 
 func newWorkload(object metav1.Object, replicas *int32, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) *workload {
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	if err != nil {
-		parsed = labels.Nothing()
+	w := &workload{template: template, uid: object.GetUID(), replicas: new(ptr.Deref(replicas, 1)), selector: labels.Nothing()}
+	if w.tooLarge = checkSelector(selector.Size()); w.tooLarge != nil {
+		return w
 	}
-	return &workload{template: template, uid: object.GetUID(), replicas: new(ptr.Deref(replicas, 1)), selector: parsed}
+	if parsed, err := metav1.LabelSelectorAsSelector(selector); err == nil {
+		w.selector = parsed
+	}
+	return w
 }
 
 // label gives the template a label that its controller would add, if that matters to the scheduler.
@@ -56,10 +59,18 @@ func (t *Tracker) deployment(name string) *workload {
 	}
 	w := newWorkload(d, d.Spec.Replicas, d.Spec.Selector, &d.Spec.Template)
 	const hashKey = appsv1.DefaultDeploymentUniqueLabelKey
-	hash, current := nextRevision, trim.Template(&d.Spec.Template)
+	current, err := trim.Checked(&d.Spec.Template, nil)
+	if err != nil {
+		w.tooLarge = tooLarge(err)
+		return w
+	}
+	hash := nextRevision
 	t.Read.Add(inputs.ReplicaSetsOf, string(d.UID))
 	for _, set := range t.Caches.ReplicaSetsOf(string(d.UID)) {
-		template := trim.Template(&set.Spec.Template)
+		template := new(set.Spec.Template)
+		if len(template.Labels) > len(current.Labels)+1 {
+			continue // An old revision may be past the limits.
+		}
 		template.Labels = maps.Clone(template.Labels)
 		delete(template.Labels, hashKey)
 		if maps.Equal(template.Labels, current.Labels) && equality.Semantic.DeepEqual(template, current) {
@@ -114,15 +125,19 @@ func (t *Tracker) claimsLeft(prefix string, next int32) (count int64) {
 func setOwnClaims(spec *corev1.PodSpec, claims []corev1.PersistentVolumeClaim) {
 	spec.Volumes = slices.Clone(spec.Volumes)
 	for i := range claims {
-		setOwnClaim(spec, claims[i].Name, &claims[i].Spec)
+		setOwnClaim(spec, claims[i].Name, &claims[i])
 	}
 }
 
 // setOwnClaim gives each pod a new claim for the named volume.
-func setOwnClaim(spec *corev1.PodSpec, name string, claim *corev1.PersistentVolumeClaimSpec) {
+func setOwnClaim(spec *corev1.PodSpec, name string, from *corev1.PersistentVolumeClaim) {
+	claim, class := &from.Spec, from.Spec.StorageClassName
+	if annotated, ok := from.Annotations[corev1.BetaStorageClassAnnotation]; ok {
+		class = &annotated // The old annotation still overrides the field.
+	}
 	volume := corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{
 		VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: corev1.PersistentVolumeClaimSpec{
-			AccessModes: claim.AccessModes, Resources: claim.Resources, StorageClassName: claim.StorageClassName, VolumeMode: claim.VolumeMode,
+			AccessModes: claim.AccessModes, Resources: claim.Resources, StorageClassName: class, VolumeMode: claim.VolumeMode,
 			VolumeAttributesClassName: claim.VolumeAttributesClassName,
 		}},
 	}}}

@@ -23,6 +23,8 @@ type Chunk struct {
 	Template *corev1.PodTemplateSpec
 	Volumes  fit.Volumes
 	Shape    *fit.Shape
+	// Bytes is the size of Pod as protobuf.
+	Bytes int
 	// Claims are those that each pod makes for itself.
 	Claims []admit.OwnClaim
 	// Workload names what the pod belongs to, and Replicas is its size; a PodTemplate has neither.
@@ -47,7 +49,7 @@ func (t *Tracker) Chunk(ctx context.Context, buffer *crds.CapacityBuffer) (*Chun
 	if problem != nil {
 		return nil, problem
 	}
-	if problem := tooLarge(pod, nil); problem != nil {
+	if problem := tooLarge(trim.Check(pod, nil)); problem != nil {
 		return nil, problem
 	}
 	t.Read.Add(inputs.LimitRange, "")
@@ -75,7 +77,7 @@ func (t *Tracker) StoredChunk(template *corev1.PodTemplateSpec) *Chunk {
 func (t *Tracker) newChunk(pod *corev1.Pod, unmodelled []string) *Chunk {
 	admit.PinToNode(&pod.Spec)
 	return t.WithCurrentVolumes(Chunk{
-		Pod: pod, Claims: admit.OwnClaims(t.Caches, pod), unmodelled: unmodelled,
+		Pod: pod, Bytes: pod.Size(), Claims: admit.OwnClaims(t.Caches, pod), unmodelled: unmodelled,
 		Template: &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Annotations: pod.Annotations}, Spec: pod.Spec},
 	})
 }
@@ -99,9 +101,9 @@ func (t *Tracker) WithCurrentVolumes(chunk Chunk) *Chunk {
 	return &chunk
 }
 
-// tooLarge refuses a trimmed pod that is past a limit.
-func tooLarge(pod *corev1.Pod, ranges []*corev1.LimitRange) *result.Problem {
-	if err := trim.Check(pod, ranges); err != nil {
+// tooLarge turns an error of package trim, if there is one, into a refusal.
+func tooLarge(err error) *result.Problem {
+	if err != nil {
 		return result.Problemf(crds.ReasonPodTooLarge, "%v: make it smaller, or give the buffer a podTemplateRef to a simpler pod of the same size", err)
 	}
 	return nil
@@ -115,10 +117,9 @@ func (t *Tracker) admitted(ctx context.Context, w *workload) (*corev1.Pod, *resu
 	t.Read.Add(inputs.LimitRange, "")
 	t.Read.AddAny(inputs.PriorityClass)
 	t.Read.AddAny(inputs.RuntimeClass)
-	template := trim.Template(w.template) // One from a file has not been through a cache.
-	// This comes before the first copy is made.
-	if problem := tooLarge(&corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, t.Caches.LimitRangesIn(t.Read.Namespace)); problem != nil {
-		return nil, problem
+	template, err := trim.Checked(w.template, t.Caches.LimitRangesIn(t.Read.Namespace))
+	if err != nil {
+		return nil, tooLarge(err)
 	}
 	pod, err := admit.Locally(t.Caches, t.Read.Namespace, template)
 	if t.AdmissionDryRun {

@@ -61,6 +61,9 @@ func (t *Tracker) customWorkload(ctx context.Context, buffer *crds.CapacityBuffe
 	if err != nil {
 		return nil, apiProblem(err, "get "+resource+"/scale")
 	}
+	if problem := checkSelector(len(scale.Status.Selector)); problem != nil {
+		return nil, problem
+	}
 	selector, err := labels.Parse(scale.Status.Selector)
 	if err != nil {
 		selector = labels.Everything() // Then only pods that it owns are taken.

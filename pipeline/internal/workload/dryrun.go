@@ -36,7 +36,7 @@ func (t *Tracker) askServer(ctx context.Context, w *workload, rest string, local
 	switch {
 	case err == nil:
 		answer = trim.Pod(answer)
-		if problem := tooLarge(answer, nil); problem != nil {
+		if problem := tooLarge(trim.Check(answer, nil)); problem != nil {
 			return nil, problem
 		}
 		t.dryRun = dryRun{local: local, answer: answer, rest: rest}

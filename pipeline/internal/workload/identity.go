@@ -36,7 +36,7 @@ func (t *Tracker) withoutIdentity(pod *corev1.Pod) *corev1.PodTemplateSpec {
 	}
 	for _, volume := range from.Volumes {
 		if claim := t.ownClaim(pod, &volume); claim != nil {
-			setOwnClaim(&spec, volume.Name, &claim.Spec)
+			setOwnClaim(&spec, volume.Name, claim)
 		} else {
 			spec.Volumes = append(spec.Volumes, volume)
 		}

@@ -102,7 +102,7 @@ func (t *Tracker) fetch(ctx context.Context, pod *fit.Pod) (*corev1.Pod, *result
 		return nil, apiProblem(err, "get the pod "+pod.Name)
 	}
 	full = trim.Pod(full)
-	if t.sample.from, t.sample.tooLarge = pod, tooLarge(full, nil); t.sample.tooLarge != nil {
+	if t.sample.from, t.sample.tooLarge = pod, tooLarge(trim.Check(full, nil)); t.sample.tooLarge != nil {
 		return nil, t.sample.tooLarge
 	}
 	return full, nil

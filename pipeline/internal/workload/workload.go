@@ -5,6 +5,7 @@ package workload
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -24,6 +25,8 @@ import (
 	"github.com/headroom-operator/headroom/pipeline/internal/spelling"
 	"github.com/headroom-operator/headroom/providers/fit"
 )
+
+const maxSelectorBytes = 4 << 10
 
 // Reader reads workloads for all buffers.
 type Reader struct {
@@ -58,6 +61,8 @@ type workload struct {
 	// sampled says that template comes from a live pod, and so has been through admission.
 	sampled    bool
 	unmodelled []string
+	// tooLarge is set if the workload is past a limit, and the rest may then be incomplete.
+	tooLarge *result.Problem
 	// kind and objectName say where template is from. They are unset for a custom kind.
 	kind, objectName string
 
@@ -96,7 +101,15 @@ func (t *Tracker) workload(ctx context.Context, buffer *crds.CapacityBuffer) (*w
 		return nil, t.notFound(crds.ReasonScalableRefNotFound, known.kind, ref.Name)
 	}
 	w.name, w.kind, w.objectName = known.kind+" "+ref.Name, known.kind, ref.Name
-	return w, nil
+	return w, w.tooLarge
+}
+
+// checkSelector comes before a selector is parsed, since each buffer keeps its own copy and tries it on pods.
+func checkSelector(bytes int) *result.Problem {
+	if bytes > maxSelectorBytes {
+		return tooLarge(fmt.Errorf("the workload's selector has more than %d bytes, which is the limit", maxSelectorBytes))
+	}
+	return nil
 }
 
 func (t *Tracker) notFound(reason, kind, name string) *result.Problem {
