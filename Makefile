@@ -90,11 +90,12 @@ bench: build tools ## Measure speed and memory beside a release, Karpenter, and 
 	@exec bin/bench -only '$(ONLY)' $(if $(CHART),-chart '$(CHART)') $(ARGS)
 
 .PHONY: test-soak soak
+test-soak soak: export GOGC ?= 400
 test-soak: build tools ## Run a short storm of faults
 	cd e2e/soak && $(GO) test -count=1 -timeout=30m
 
-soak: build tools ## Run the whole storm of faults; SEED=N gives another
-	cd e2e/soak && $(GO) test -count=1 -timeout=60m -v -full -seed=$(or $(SEED),1)
+soak: build tools ## Run the whole storm of faults, to KILLS=1000 kills; SEED=N gives another
+	cd e2e/soak && $(GO) test -count=1 -timeout=0 -v -run OutlastsAStorm -kills=$(or $(KILLS),1000) -seed=$(or $(SEED),1)
 
 .PHONY: image dist dev e2e-kind test-packages
 IMAGE_PLATFORMS ?= linux/amd64,linux/arm64

@@ -87,6 +87,23 @@ func (g *Group) Boot(machines int) { g.release(sim.Boot, machines) }
 // their late labels and resources, in a group whose Startup is sim.Held.
 func (g *Group) FinishStartup(nodes int) { g.release(sim.Startup, nodes) }
 
+// Pause lets none of the group's machines boot or finish starting until resume is called.
+func (g *Group) Pause() (resume func()) {
+	return g.lab.cloud.Pause(cache.NewObjectName(g.Spec.Namespace, g.Spec.Name))
+}
+
+// SetMachine changes what the group's later machines really are, as an outage does. Nothing on the group shows it.
+func (g *Group) SetMachine(ctx context.Context, machine sim.Machine) error {
+	spec := g.Spec
+	spec.Machine = machine
+	body, err := json.Marshal([]fields{{"op": "replace", "path": "/spec/template", "value": spec.infrastructure().Object["spec"].(fields)["template"]}})
+	if err != nil {
+		return err
+	}
+	_, err = g.client(spec.infrastructureKind()).Patch(ctx, spec.Name, types.JSONPatchType, body, metav1.PatchOptions{})
+	return err
+}
+
 func (g *Group) release(step sim.Step, machines int) {
 	g.lab.cloud.Release(cache.NewObjectName(g.Spec.Namespace, g.Spec.Name), step, machines)
 }

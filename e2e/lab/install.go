@@ -40,10 +40,19 @@ func (l *Lab) InstallHeadroom(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return l.installBase(ctx, base)
+	if err := l.Apply(ctx, withoutDeployment(base)...); err != nil {
+		return err
+	}
+	if l.Management != l.Cluster {
+		if err := l.installManagement(ctx); err != nil {
+			return err
+		}
+	}
+	return l.AdoptInstall(ctx)
 }
 
 // InstallRelease is InstallHeadroom with the CRD, rights and admission policy of another checkout.
+// A separate management cluster gets the same base, since the first release had nothing else for it.
 func (l *Lab) InstallRelease(ctx context.Context, checkout string) error {
 	definition, err := readManifests(filepath.Join(checkout, "crds", "capacitybuffers.yaml"))
 	if err != nil {
@@ -56,20 +65,16 @@ func (l *Lab) InstallRelease(ctx context.Context, checkout string) error {
 	if err != nil {
 		return err
 	}
-	return l.installBase(ctx, base)
-}
-
-func (l *Lab) installBase(ctx context.Context, base []*unstructured.Unstructured) error {
-	base = slices.DeleteFunc(base, func(object *unstructured.Unstructured) bool { return object.GetKind() == "Deployment" })
-	if err := l.Apply(ctx, base...); err != nil {
-		return err
-	}
-	if l.Management != l.Cluster {
-		if err := l.installManagement(ctx); err != nil {
+	for _, cluster := range slices.Compact([]*Cluster{l.Cluster, l.Management}) {
+		if err := cluster.Apply(ctx, withoutDeployment(slices.Clone(base))...); err != nil {
 			return err
 		}
 	}
 	return l.AdoptInstall(ctx)
+}
+
+func withoutDeployment(base []*unstructured.Unstructured) []*unstructured.Unstructured {
+	return slices.DeleteFunc(base, func(object *unstructured.Unstructured) bool { return object.GetKind() == "Deployment" })
 }
 
 func (l *Lab) installManagement(ctx context.Context) error {

@@ -136,6 +136,9 @@ func (p *NodePool) Update(ctx context.Context) error {
 // Boot lets that many more nodes take pods, in a pool whose Boot is sim.Held. They need not have been ordered yet.
 func (p *NodePool) Boot(nodes int) { p.karpenter.nodes.Release(p.Spec.Name, nodes) }
 
+// Pause lets no further node take pods until resume is called, in a pool whose Boot is sim.Held.
+func (p *NodePool) Pause() (resume func()) { return p.karpenter.nodes.Pause(p.Spec.Name) }
+
 // Nodes returns the pool's nodes, including those that are held or draining.
 func (p *NodePool) Nodes(ctx context.Context) ([]corev1.Node, error) {
 	list, err := p.karpenter.lab.Kube.CoreV1().Nodes().List(ctx, p.members())

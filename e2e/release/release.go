@@ -35,6 +35,9 @@ func Each(t *testing.T, test func(*testing.T, Release)) {
 	}
 }
 
+// Oldest returns the commit of the first release.
+func Oldest() string { return commits[0] }
+
 // Checkout returns the directory of the release's files and the path of its
 // binary. It skips the test in a checkout without git history.
 func (r Release) Checkout() (dir, binary string) {

@@ -3,6 +3,7 @@ package soak
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +20,9 @@ func bufferName(i int) string { return fmt.Sprint("buffer-", i) }
 func (p *pool) anyStrategy() string {
 	if len(p.groups) > 0 {
 		return crds.StrategyActiveCapacity
+	}
+	if p.nodePool != nil {
+		return crds.StrategyPlaceholderPods
 	}
 	return []string{crds.StrategyPlaceholderPods, crds.StrategyClusterAutoscaler}[p.random.IntN(2)]
 }
@@ -37,10 +41,18 @@ func (p *pool) wishFor(ctx context.Context, i int, w wish) {
 			return unless(apierrors.IsNotFound, client.Delete(ctx, bufferName(i), metav1.DeleteOptions{}))
 		}
 		buffer, err := client.Get(ctx, bufferName(i), metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			_, err = client.Create(ctx, &crds.CapacityBuffer{ObjectMeta: metav1.ObjectMeta{Name: bufferName(i)}, Spec: spec}, metav1.CreateOptions{})
-		} else if err == nil {
-			buffer.Spec = spec
+		isNew := apierrors.IsNotFound(err)
+		if isNew {
+			buffer = &crds.CapacityBuffer{ObjectMeta: metav1.ObjectMeta{Name: bufferName(i)}}
+		} else if err != nil {
+			return err
+		}
+		if buffer.Spec = spec; p.editBuffer != nil {
+			p.editBuffer(buffer)
+		}
+		if isNew {
+			_, err = client.Create(ctx, buffer, metav1.CreateOptions{})
+		} else {
 			_, err = client.Update(ctx, buffer, metav1.UpdateOptions{})
 		}
 		return err
@@ -71,21 +83,39 @@ func (p *pool) buffersAreRight(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if ready > len(nodes)*perNode-len(p.pods) {
-		return fmt.Errorf("%d chunks are said to be ready on %d nodes with %d pods", ready, len(nodes), len(p.pods))
+	if nodes = slices.DeleteFunc(nodes, isHurt); ready > max(len(nodes)*perNode-len(p.pods), 0) {
+		return fmt.Errorf("%d chunks are said to be ready on %d sound nodes with %d pods", ready, len(nodes), len(p.pods))
 	}
 	// Pods are bought for only beside a buffer.
-	running, err := p.Kube.CoreV1().Pods(p.name).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=" + string(corev1.PodRunning)})
-	if err == nil && p.chunks() > 0 && len(running.Items) != len(p.pods) {
-		return fmt.Errorf("%d of %d pods run", len(running.Items), len(p.pods))
+	if p.chunks() > 0 && len(p.pods) > 0 {
+		return p.podsRun(ctx)
 	}
-	return err
+	return nil
+}
+
+// says returns a check that the pool's first buffer has an Available condition about its present spec. No reason is any reason.
+func (p *pool) says(status metav1.ConditionStatus, reason string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		buffer, err := p.Buffers(p.name).Get(ctx, bufferName(0), metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		return availableIs(buffer, status, reason)
+	}
+}
+
+func availableIs(buffer *crds.CapacityBuffer, status metav1.ConditionStatus, reason string) error {
+	c := meta.FindStatusCondition(buffer.Status.Conditions, crds.ConditionAvailable)
+	if c == nil || c.ObservedGeneration != buffer.Generation || c.Status != status || reason != "" && c.Reason != reason {
+		return fmt.Errorf("at generation %d it says %v, want %s %s", buffer.Generation, c, status, reason)
+	}
+	return nil
 }
 
 func (p *pool) bufferIsRight(ctx context.Context, buffer *crds.CapacityBuffer, w wish) error {
 	status := buffer.Status
 	available := meta.FindStatusCondition(status.Conditions, crds.ConditionAvailable)
-	if available == nil || available.ObservedGeneration != buffer.Generation || int(ptr.Deref(status.Replicas, 0)) != w.chunks ||
+	if available == nil || available.Status == metav1.ConditionUnknown || available.ObservedGeneration != buffer.Generation || int(ptr.Deref(status.Replicas, 0)) != w.chunks ||
 		status.ReadyReplicas == nil || (available.Status == metav1.ConditionTrue) != (int(*status.ReadyReplicas) == w.chunks) {
 		return fmt.Errorf("%s asks for %v at generation %d, and says %v", buffer.Name, w, buffer.Generation, available)
 	}
@@ -93,9 +123,18 @@ func (p *pool) bufferIsRight(ctx context.Context, buffer *crds.CapacityBuffer, w
 	if w.strategy == crds.StrategyPlaceholderPods {
 		want = w.chunks
 	}
-	pods, err := p.Kube.CoreV1().Pods(lab.OperatorNamespace).List(ctx, metav1.ListOptions{LabelSelector: crds.LabelBuffer + "=" + string(buffer.UID)})
-	if err == nil && len(pods.Items) != want {
-		return fmt.Errorf("%s has %d placeholders, want %d", buffer.Name, len(pods.Items), want)
+	pods, err := p.pausePods(ctx, crds.LabelBuffer, buffer)
+	if err == nil && len(pods) != want {
+		return fmt.Errorf("%s has %d placeholders, want %d", buffer.Name, len(pods), want)
 	}
 	return err
+}
+
+// pausePods returns a buffer's placeholders or its blockers, depending on the label.
+func (s *storm) pausePods(ctx context.Context, label string, buffer *crds.CapacityBuffer) ([]corev1.Pod, error) {
+	list, err := s.Kube.CoreV1().Pods(lab.OperatorNamespace).List(ctx, metav1.ListOptions{LabelSelector: label + "=" + string(buffer.UID)})
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
 }

@@ -3,7 +3,6 @@ package soak
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -11,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-operator/headroom/crds"
@@ -31,12 +29,9 @@ type drainer struct {
 	*pool
 }
 
-func (d drainer) create(ctx context.Context) error {
-	if err := d.pool.create(ctx); err != nil {
-		return err
-	}
+func (d drainer) deploy(ctx context.Context) error {
 	for app, cpu := range map[string]string{burstApp: "3", smallApp: "100m", guardedApp: "100m"} {
-		labels, spec := map[string]string{"app": app}, d.podSpec()
+		labels, spec := map[string]string{"app": app}, d.template().Spec
 		spec.Containers[0].Resources.Requests = lab.Resources("cpu=" + cpu)
 		spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
 			Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: metav1.SetAsLabelSelector(labels)},
@@ -55,40 +50,30 @@ func (d drainer) create(ctx context.Context) error {
 	return d.Apply(ctx, budget...)
 }
 
-func newDrainer(s *storm) drainer {
-	return drainer{&pool{
-		storm: s, name: drainedPool, random: rand.New(rand.NewPCG(*seed, 50)),
-		specs: []lab.GroupSpec{{Max: 8, Annotations: map[string]string{crds.AnnotationConsolidate: "true"}}},
-	}}
-}
-
-// churnUntil plays bursts. Some follow the one before at once, and so meet its drains.
-func (d drainer) churnUntil(ctx context.Context, calm <-chan struct{}) {
+// consolidate plays a burst. Some are followed by the next at once, which so meets their drains.
+func (p *pool) consolidate(ctx context.Context, pass int) {
+	d := drainer{p}
 	d.wishFor(ctx, 0, wish{crds.StrategyActiveCapacity, 2})
 	d.run(ctx, guardedApp, 1)
-	for over := false; !over && ctx.Err() == nil; {
-		nodes := 3 + d.random.IntN(3)
-		d.run(ctx, smallApp, 0)
-		d.run(ctx, burstApp, nodes)
-		d.run(ctx, smallApp, nodes)
-		d.run(ctx, burstApp, 0)
-		linger(ctx, d.random, 3*time.Second)
-		select {
-		case <-calm:
-			over = true
-		default:
-		}
-		if over || d.random.IntN(3) > 0 {
-			d.await(ctx, "the pool must be consolidated onto the guarded pod's node", d.onOneNode)
-			d.await(ctx, "the buffer must be whole after a consolidation", d.bufferIsWhole)
-			d.run(ctx, smallApp, nodes)
-		}
+	nodes := 3 + d.random.IntN(3)
+	d.run(ctx, smallApp, 0)
+	d.run(ctx, burstApp, nodes)
+	d.run(ctx, smallApp, nodes)
+	d.run(ctx, burstApp, 0)
+	if pass == 0 {
+		close(d.drainsAreDue)
+		d.awaitSignal(ctx, d.newRights)
 	}
-	d.wishFor(ctx, 0, wish{})
+	if pass == 0 || d.random.IntN(3) > 0 {
+		d.await(ctx, "the pool must be consolidated onto the guarded pod's node", d.onOneNode)
+		d.await(ctx, "the buffer must be whole after a consolidation", d.says(metav1.ConditionTrue, ""))
+		d.run(ctx, smallApp, nodes)
+	}
+}
+
+func (d drainer) undeploy(ctx context.Context) {
 	d.run(ctx, smallApp, 0)
 	d.run(ctx, guardedApp, 0)
-	d.await(ctx, "the consolidated group must return to its starting size", d.groupsAreBack)
-	d.countEvictions()
 }
 
 // run scales an app, and waits until exactly its pods run.
@@ -114,34 +99,25 @@ func (d drainer) onOneNode(ctx context.Context) error {
 	return err
 }
 
-func (d drainer) bufferIsWhole(ctx context.Context) error {
-	buffer, err := d.Buffers(d.name).Get(ctx, bufferName(0), metav1.GetOptions{})
-	if err == nil && (buffer.Status.ReadyReplicas == nil || int(*buffer.Status.ReadyReplicas) != d.chunks()) {
-		return fmt.Errorf("it says %v", buffer.Status.Conditions)
+// countEvictions reads the audit log, where even a request that the server refused shows what the operator meant to do.
+func (s *storm) countEvictions() {
+	requests, err := s.OperatorRequests(time.Time{})
+	if err != nil {
+		s.violated("read the audit log: %w", err)
 	}
-	return err
+	s.judgeEvictions(requests)
 }
 
-// countEvictions reads the audit log, where even a request that the server refused shows what the operator meant to do.
-func (d drainer) countEvictions() {
-	requests, err := d.OperatorRequests(time.Time{})
-	if err != nil {
-		d.violated("read the audit log: %w", err)
-	}
+func (s *storm) judgeEvictions(requests []lab.Request) {
 	evicted := map[string]bool{}
 	for _, r := range requests {
 		switch name := r.Object.Name; {
 		case r.Object.Subresource != "eviction":
-		case r.Object.Namespace != d.name || !strings.HasPrefix(name, smallApp):
-			d.violated("the operator tried to evict %s/%s", r.Object.Namespace, name)
+		case r.Object.Namespace != drainedPool || !strings.HasPrefix(name, smallApp):
+			s.violated("the operator tried to evict %s/%s", r.Object.Namespace, name)
 		case r.Response.Code < 300:
 			evicted[name] = true
 		}
 	}
-	d.count(figureEvictions, len(evicted))
-}
-
-// runsInDrainedPool reports whether a pod of that pool would be killed with its node, rather than evicted.
-func runsInDrainedPool(pod *unstructured.Unstructured) bool {
-	return pod.GetNamespace() == drainedPool && pod.GetDeletionTimestamp() == nil
+	s.count(figureEvictions, len(evicted))
 }

@@ -3,8 +3,12 @@ package soak
 import (
 	"context"
 	"errors"
+	"io"
+	"math"
 	"math/rand/v2"
 	"net/http"
+	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -12,10 +16,16 @@ import (
 	"github.com/headroom-operator/headroom/e2e/lab"
 )
 
-// spareEvery is how often the lone operator lives long enough to finish giving back.
-const spareEvery = 8
+const (
+	// spareEvery is how often the lone operator lives long enough to finish giving back.
+	spareEvery = 16
+	// mostLife is the longest that it otherwise lives once it is ready.
+	mostLife = 700 * time.Millisecond
 
-// A crew is the operators and the blows that they take. The lone one runs without
+	figureKills = "SIGKILLs"
+)
+
+// A crew is the operators of one version and the blows that they take. The lone one runs without
 // an election, so that it is back at work soon after a kill; never beside the pair.
 type crew struct {
 	*storm
@@ -27,43 +37,49 @@ type crew struct {
 // A replica is one operator through all its lives.
 type replica struct {
 	*lab.Operator
-	storm *storm
-	args  []string
+	storm   *storm
+	options lab.OperatorOptions
+	// figure is where its kills are counted.
+	figure string
 	// logStart is where this life begins in the log.
-	logStart int
+	logStart int64
 }
 
-func (s *storm) newCrew() *crew {
-	args := []string{"--kubeconfig", s.proxied(), "--scale-down-delay=200ms", "--initial-node-group-backoff-duration=10s", "--profiling", "-v=1"}
-	elected := append([]string{
-		"--leader-elect=true", "--leader-elect-lease-duration=2s", "--leader-elect-renew-deadline=1500ms", "--leader-elect-retry-period=200ms",
-	}, args...)
+// newCrew takes the path of a binary, or "" for today's.
+func (s *storm) newCrew(binary, figure string, flags ...string) *crew {
+	newReplica := func(more ...string) *replica {
+		return &replica{storm: s, figure: figure, options: lab.OperatorOptions{Binary: binary, NoWait: true, Args: slices.Concat([]string{
+			"--kubeconfig", s.workload.kubeconfig, "--cloud-config", s.management.kubeconfig, "--scale-down-delay=200ms",
+			"--initial-node-group-backoff-duration=3s", "--max-node-group-backoff-duration=12s", "--profiling", "-v=1",
+		}, flags, more)}}
+	}
+	elected := []string{"--leader-elect=true", "--leader-elect-lease-duration=2s", "--leader-elect-renew-deadline=1500ms", "--leader-elect-retry-period=200ms"}
 	return &crew{
 		storm: s, random: rand.New(rand.NewPCG(*seed, 100)),
-		lone: &replica{storm: s, args: args}, pair: [2]*replica{{storm: s, args: elected}, {storm: s, args: elected}},
+		lone: newReplica(), pair: [2]*replica{newReplica(elected...), newReplica(elected...)},
 	}
 }
 
 func (r *replica) start(ctx context.Context) {
 	var err error
+	r.storm.starts.Store(r, time.Now())
 	if r.Operator == nil {
-		r.Operator, err = r.storm.StartOperator(ctx, lab.OperatorOptions{Args: r.args, NoWait: true})
+		r.Operator, err = r.storm.StartOperator(ctx, r.options)
 	} else {
-		r.logStart += len(r.said())
+		r.logStart += int64(len(r.said()))
 		err = r.Restart(ctx)
 	}
-	if err != nil {
-		r.storm.t.Fatal(err)
-	}
+	r.storm.must(err)
 }
 
 // said returns the log of this life.
 func (r *replica) said() string {
-	log, err := r.Log()
-	if err != nil {
-		r.storm.t.Fatal(err)
-	}
-	return log[r.logStart:]
+	file, err := os.Open(r.LogFile())
+	r.storm.must(err)
+	defer file.Close()
+	log, err := io.ReadAll(io.NewSectionReader(file, r.logStart, math.MaxInt64-r.logStart))
+	r.storm.must(err)
+	return string(log)
 }
 
 func (r *replica) awaitReady(ctx context.Context) {
@@ -81,15 +97,14 @@ func (r *replica) checkEnd() {
 
 func (r *replica) kill() {
 	if r.checkEnd(); !r.Exited() {
-		r.storm.count("SIGKILLs", 1)
+		r.storm.count(r.figure, 1)
 	}
 	r.Kill()
+	r.storm.starts.Delete(r)
 }
 
 func (r *replica) signal(signal syscall.Signal) {
-	if err := r.Signal(signal); err != nil {
-		r.storm.t.Fatal(err)
-	}
+	r.storm.must(r.Signal(signal))
 }
 
 func (c *crew) killAlone(ctx context.Context, times int) {
@@ -98,40 +113,60 @@ func (c *crew) killAlone(ctx context.Context, times int) {
 		case times%spareEvery == 0: // Just after a decrement. On a slow machine, no random life would reach one.
 			c.lone.start(ctx)
 			c.lone.awaitReady(ctx)
-			c.await(ctx, "an operator that is left alone must finish giving back", c.nothingIsLeaving)
+			c.await(ctx, "an operator that is left alone must finish giving back", c.givesBack())
+			c.outwaitOverdue(ctx)
 		case chance < 2: // As it starts.
 			c.lone.start(ctx)
 			linger(ctx, c.random, 300*time.Millisecond)
 		case chance < 5: // At work.
 			c.lone.start(ctx)
 			c.lone.awaitReady(ctx)
-			linger(ctx, c.random, 1500*time.Millisecond)
+			linger(ctx, c.random, mostLife)
 		default: // Between a write and its reply.
-			landed := c.proxy.TrapWrite(1 + c.random.IntN(8))
+			toWorkload, toManagement := c.workload.TrapWrite(1+c.random.IntN(12)), c.management.TrapWrite(1+c.random.IntN(3))
 			c.lone.start(ctx)
 			c.lone.awaitReady(ctx)
 			select {
-			case <-landed:
-				c.count("SIGKILLs between a write and its reply", 1)
-			case <-time.After(time.Second):
+			case <-toWorkload:
+			case <-toManagement:
+			case <-time.After(mostLife):
 			}
-			c.proxy.TrapWrite(0)
+			if closed(toWorkload) || closed(toManagement) {
+				c.count(c.lone.figure+" between a write and its reply", 1)
+			}
+			c.workload.TrapWrite(0)
+			c.management.TrapWrite(0)
 		}
 		c.lone.kill()
 	}
 }
 
 // restartAPIServer does so under an operator, which must recover by itself.
-func (c *crew) restartAPIServer(ctx context.Context) {
+func (c *crew) restartAPIServer(ctx context.Context, cluster *lab.Cluster) {
 	c.lone.start(ctx)
 	c.lone.awaitReady(ctx)
 	linger(ctx, c.random, 500*time.Millisecond)
-	if err := c.RestartAPIServer(ctx); err != nil {
+	if err := cluster.RestartAPIServer(ctx); err != nil {
 		c.violated("restart the API server: %w", err)
 	}
 	c.count("API server restarts", 1)
 	c.lone.awaitReady(ctx)
 	c.lone.kill()
+}
+
+// standBy keeps the lone operator running until done, but for the restarts that a pool waits for.
+func (c *crew) standBy(ctx context.Context, done <-chan struct{}) {
+	for c.lone.start(ctx); ; c.lone.start(ctx) {
+		c.lone.awaitReady(ctx)
+		select {
+		case <-done:
+			return
+		case <-ctx.Done():
+			return
+		case <-c.restartWanted:
+			c.lone.kill()
+		}
+	}
 }
 
 // unseatLeaders ends a term by a kill, by a stall past the lease and by a shutdown, in any order.
@@ -197,7 +232,9 @@ func (c *crew) awaitLeader(ctx context.Context, candidates ...*replica) (leader 
 
 // dismiss stops the operators, and reads all their logs for panics and data races.
 func (c *crew) dismiss() {
-	c.lone.checkEnd()
+	if _, runs := c.starts.Load(c.lone); runs {
+		c.lone.checkEnd()
+	}
 	for _, r := range append(c.pair[:], c.lone) {
 		if r.Operator == nil {
 			continue
@@ -205,9 +242,11 @@ func (c *crew) dismiss() {
 		if err := r.Stop(); err != nil {
 			c.violated("%w", err)
 		}
+		c.starts.Delete(r)
 		r.logStart = 0
+		log := r.said()
 		for _, sign := range []string{"Contained a panic", "Stepping back from a contested buffer"} {
-			if strings.Contains(r.said(), sign) {
+			if strings.Contains(log, sign) {
 				c.violated("%s says %q", r.LogFile(), sign)
 			}
 		}

@@ -31,7 +31,7 @@ func (s *storm) checkForLeaks(ctx context.Context, r *replica, rounds int) {
 		return err
 	})
 	s.eachPool(func(p *pool) {
-		for range rounds {
+		for i := 0; i < rounds && p.released; i++ {
 			p.round(ctx)
 		}
 	})

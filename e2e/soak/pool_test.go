@@ -1,8 +1,10 @@
 package soak
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -11,7 +13,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
 	"github.com/headroom-operator/headroom/e2e/lab/sim"
 )
@@ -20,6 +24,8 @@ const (
 	poolKey = "lab.headroom.sh/pool"
 	// perNode is how many pods a node takes. All are alike, so that what a pool needs is plain arithmetic.
 	perNode = 4
+	// mostRest is the longest pause between two passes. It leaves some of two cores to the operator.
+	mostRest = 3 * time.Second
 )
 
 // A pool is some nodes, and a namespace whose buffers and pods run only there. One goroutine drives it.
@@ -28,20 +34,36 @@ type pool struct {
 	name        string
 	specs       []lab.GroupSpec
 	staticNodes int
-	groups      []*lab.Group
-	firstNodes  []string
-	random      *rand.Rand
+	// play makes one pass, and is called at least passes times. Without it, the pool is not driven.
+	play   func(p *pool, ctx context.Context, pass int)
+	passes int
+	// released says that the oldest release knows all that the pool uses, so it is driven before the upgrade too.
+	released bool
+	// lasting says that what Headroom has bought stays to the end.
+	lasting bool
+	// affordable is how many machines a cap allows, if that is fewer than the groups do.
+	affordable int
+	// shape and editBuffer add to the pool's pods and buffers.
+	shape      func(*corev1.PodTemplateSpec)
+	editBuffer func(*crds.CapacityBuffer)
 
-	wishes   [3]wish
-	podsMade int
+	groups     []*lab.Group
+	nodePool   *lab.NodePool
+	firstNodes []string
+	random     *rand.Rand
+	wishes     [3]wish
+	podsMade   int
+	hasBurst   bool
 
 	// The watchers read the rest.
 	mu sync.Mutex
 	// pods names those that must not go.
 	pods []string
-	// peaks holds the most demand of this round and of the one before, which a late cache may still show.
-	peaks [2]demand
-	seen  map[string]groupState
+	// peaks holds the most demand of each round that a cache may still show, the present one first.
+	peaks []peak
+	// writtenOff is how many machines beyond the need are excused, since others have a fault.
+	writtenOff int
+	seen       map[string]groupState
 }
 
 // A wish is what a buffer asks for; without a strategy, there is no buffer.
@@ -50,28 +72,28 @@ type wish struct {
 	chunks   int
 }
 
-type demand struct{ chunks, pods int }
+type peak struct {
+	chunks, pods int
+	ended        time.Time
+}
 
 func (p *pool) create(ctx context.Context) error {
+	p.seen, p.peaks = map[string]groupState{}, make([]peak, 1)
 	if err := p.EnsureNamespace(ctx, p.name); err != nil {
 		return err
 	}
-	template := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Name: "pod"}, Template: corev1.PodTemplateSpec{Spec: p.podSpec()}}
+	template := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Name: "pod"}, Template: p.template()}
 	if _, err := p.Kube.CoreV1().PodTemplates(p.name).Create(ctx, template, metav1.CreateOptions{}); err != nil {
 		return err
 	}
-	machine := sim.Machine{
-		Capacity: lab.Resources(fmt.Sprintf("cpu=%d,memory=16Gi", perNode)), Boot: sim.After(500 * time.Millisecond),
-		Labels: map[string]string{poolKey: p.name},
-	}
 	for i := range p.staticNodes {
-		if _, err := p.Kube.CoreV1().Nodes().Create(ctx, machine.Node(fmt.Sprint(p.name, "-", i)), metav1.CreateOptions{}); err != nil {
+		if _, err := p.Kube.CoreV1().Nodes().Create(ctx, p.machine(sim.Machine{}).Node(fmt.Sprint(p.name, "-", i)), metav1.CreateOptions{}); err != nil {
 			return err
 		}
 	}
-	p.seen = map[string]groupState{}
 	for i, spec := range p.specs {
-		spec.Name, spec.Machine = fmt.Sprint(p.name, "-", i), machine
+		spec.Name, spec.Machine = fmt.Sprint(p.name, "-", i), p.machine(spec.Machine)
+		spec.Annotations = labels.Merge(labels.Set{crds.AnnotationHourlyPrice: fmt.Sprint(usualPrice)}, spec.Annotations)
 		group, err := p.AddGroup(ctx, spec)
 		if err != nil {
 			return err
@@ -85,7 +107,15 @@ func (p *pool) create(ctx context.Context) error {
 			p.firstNodes = append(p.firstNodes, node.Name)
 		}
 	}
-	return nil
+	return lab.Await(ctx, p.groupsAreBack)
+}
+
+// machine adds what all the pool's machines have.
+func (p *pool) machine(m sim.Machine) sim.Machine {
+	capacity := lab.Resources(fmt.Sprintf("cpu=%d,memory=16Gi", perNode))
+	maps.Copy(capacity, m.Capacity)
+	m.Capacity, m.Boot, m.Labels = capacity, sim.After(500*time.Millisecond), labels.Merge(m.Labels, labels.Set{poolKey: p.name})
+	return m
 }
 
 func (p *pool) nodes(ctx context.Context) ([]corev1.Node, error) {
@@ -96,11 +126,15 @@ func (p *pool) nodes(ctx context.Context) ([]corev1.Node, error) {
 	return list.Items, nil
 }
 
-func (p *pool) podSpec() corev1.PodSpec {
-	return corev1.PodSpec{
+func (p *pool) template() corev1.PodTemplateSpec {
+	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": p.name}}, Spec: corev1.PodSpec{
 		NodeSelector: map[string]string{poolKey: p.name},
 		Containers:   []corev1.Container{{Name: "app", Image: "app", Resources: corev1.ResourceRequirements{Requests: lab.Resources("cpu=1")}}},
+	}}
+	if p.shape != nil {
+		p.shape(&template)
 	}
+	return template
 }
 
 // capacity is how many pods the pool takes at its largest.
@@ -109,7 +143,7 @@ func (p *pool) capacity() int {
 	for _, spec := range p.specs {
 		nodes += spec.Max
 	}
-	return nodes * perNode
+	return cmp.Or(p.affordable, nodes) * perNode
 }
 
 func (p *pool) chunks() (sum int) {
@@ -119,22 +153,33 @@ func (p *pool) chunks() (sum int) {
 	return sum
 }
 
-func (p *pool) churnUntil(ctx context.Context, calm <-chan struct{}) {
-	p.lure(ctx)
-	for ctx.Err() == nil {
+// drive makes the pool's passes, and goes on until the calm. In the short storm, only the release's pools go on.
+func (p *pool) drive(ctx context.Context, calm <-chan struct{}) {
+	if !p.released {
+		p.awaitSignal(ctx, p.upgraded)
+	}
+	for pass := 0; ctx.Err() == nil && (pass < p.passes || !closed(calm) && (p.size.whole || p.released)); pass++ {
+		p.play(p, ctx, pass)
 		select {
 		case <-calm:
-			return
-		default:
+		case <-ctx.Done():
+		case <-time.After(time.Duration(p.random.Int64N(int64(mostRest)))):
 		}
-		switch p.random.IntN(8) {
-		case 0:
-			p.empty(ctx)
-		case 1:
-			p.lure(ctx)
-		default:
-			p.round(ctx)
-		}
+	}
+}
+
+// churn is the play of the pools whose demand is random.
+func (p *pool) churn(ctx context.Context, pass int) {
+	switch chance := p.random.IntN(8); {
+	case pass == 0 || chance == 0:
+		p.lure(ctx)
+	case closed(p.upgraded) && (!p.hasBurst || chance == 1):
+		p.hasBurst = true
+		p.burst(ctx)
+	case chance == 2:
+		p.empty(ctx)
+	default:
+		p.round(ctx)
 	}
 }
 
@@ -177,19 +222,24 @@ func (p *pool) endRound(ctx context.Context) {
 	p.count("rounds of demand met", 1)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.peaks = [2]demand{{p.chunks(), len(p.pods)}, p.peaks[0]}
+	// A process can have seen no demand from before its start.
+	oldest := p.oldestStart()
+	p.peaks[0].ended = time.Now()
+	p.peaks = slices.Concat([]peak{{chunks: p.chunks(), pods: len(p.pods)}, p.peaks[0]},
+		slices.DeleteFunc(p.peaks[1:], func(round peak) bool { return round.ended.Before(oldest) }))
 }
 
 func (p *pool) raisePeak() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.peaks[0] = demand{max(p.peaks[0].chunks, p.chunks()), max(p.peaks[0].pods, len(p.pods))}
+	p.peaks[0] = peak{chunks: max(p.peaks[0].chunks, p.chunks()), pods: max(p.peaks[0].pods, len(p.pods))}
 }
 
 func (p *pool) addPods(ctx context.Context, count int) {
 	for range count {
 		p.podsMade++
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", p.podsMade)}, Spec: p.podSpec()}
+		template := p.template()
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", p.podsMade), Labels: template.Labels}, Spec: template.Spec}
 		p.mu.Lock()
 		p.pods = append(p.pods, pod.Name)
 		p.mu.Unlock()
@@ -222,4 +272,25 @@ func unless(harmless func(error) bool, err error) error {
 		return nil
 	}
 	return err
+}
+
+// podsRun returns an error unless every pod of the pool runs.
+func (p *pool) podsRun(ctx context.Context) error {
+	list, err := p.Kube.CoreV1().Pods(p.name).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	return allRun(p.pods, list.Items)
+}
+
+func allRun(names []string, pods []corev1.Pod) error {
+	for _, name := range names {
+		i := slices.IndexFunc(pods, func(pod corev1.Pod) bool { return pod.Name == name })
+		if i < 0 {
+			return fmt.Errorf("%s is missing", name)
+		} else if pods[i].Status.Phase != corev1.PodRunning {
+			return fmt.Errorf("%s does not run: %v", name, pods[i].Status.Conditions)
+		}
+	}
+	return nil
 }

@@ -83,6 +83,19 @@ func (c *Cloud) Run(ctx context.Context) { c.loop.run(ctx, c.reconcile) }
 // need not exist yet.
 func (c *Cloud) Release(group cache.ObjectName, step Step, machines int) {
 	c.delays.permit(groupStep{group, step}, machines)
+	c.wake(group)
+}
+
+// Pause keeps every machine of a group from finishing a step, until resume is called.
+func (c *Cloud) Pause(group cache.ObjectName) (resume func()) {
+	c.delays.pause(group, true)
+	return func() {
+		c.delays.pause(group, false)
+		c.wake(group)
+	}
+}
+
+func (c *Cloud) wake(group cache.ObjectName) {
 	for _, cached := range c.cache.List() {
 		if machine := cached.(*unstructured.Unstructured); stringAt(machine, "spec", "group") == group.Name {
 			c.loop.enqueue(machine)

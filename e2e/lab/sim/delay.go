@@ -46,11 +46,12 @@ type passage struct {
 type delays struct {
 	mu       sync.Mutex
 	permits  map[groupStep]int
+	paused   map[cache.ObjectName]bool // by group
 	passages map[cache.ObjectName]map[Step]*passage
 }
 
 func newDelays() *delays {
-	return &delays{permits: map[groupStep]int{}, passages: map[cache.ObjectName]map[Step]*passage{}}
+	return &delays{permits: map[groupStep]int{}, paused: map[cache.ObjectName]bool{}, passages: map[cache.ObjectName]map[Step]*passage{}}
 }
 
 // pass reports whether the machine may go on. If not, and time is all that it
@@ -58,6 +59,9 @@ func newDelays() *delays {
 func (d *delays) pass(machine cache.ObjectName, at groupStep, delay Delay) (passed bool, remaining time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.paused[at.group] {
+		return false, 0
+	}
 	if d.passages[machine] == nil {
 		d.passages[machine] = map[Step]*passage{}
 	}
@@ -81,6 +85,12 @@ func (d *delays) permit(at groupStep, machines int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.permits[at] += machines
+}
+
+func (d *delays) pause(group cache.ObjectName, paused bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.paused[group] = paused
 }
 
 func (d *delays) forget(machine cache.ObjectName) {

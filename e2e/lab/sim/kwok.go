@@ -49,6 +49,19 @@ func (k *KWOKNodes) Run(ctx context.Context) { k.loop.run(ctx, k.reconcile) }
 // Release lifts BootingTaint from that many more nodes of a NodePool. They need not exist yet.
 func (k *KWOKNodes) Release(pool string, nodes int) {
 	k.delays.permit(bootOf(pool), nodes)
+	k.wake(pool)
+}
+
+// Pause keeps BootingTaint on every node of a NodePool that has it, until resume is called.
+func (k *KWOKNodes) Pause(pool string) (resume func()) {
+	k.delays.pause(bootOf(pool).group, true)
+	return func() {
+		k.delays.pause(bootOf(pool).group, false)
+		k.wake(pool)
+	}
+}
+
+func (k *KWOKNodes) wake(pool string) {
 	members, _ := k.nodes.List(labels.SelectorFromSet(labels.Set{NodePoolLabel: pool})) // A cache does not fail.
 	for _, node := range members {
 		k.loop.enqueue(node)
