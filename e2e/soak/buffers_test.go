@@ -83,12 +83,19 @@ func (p *pool) buffersAreRight(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if nodes = slices.DeleteFunc(nodes, isHurt); ready > max(len(nodes)*perNode-len(p.pods), 0) {
-		return fmt.Errorf("%d chunks are said to be ready on %d sound nodes with %d pods", ready, len(nodes), len(p.pods))
+	if err := fitOn(nodes, ready, len(p.pods)); err != nil {
+		return err
 	}
 	// Pods are bought for only beside a buffer.
 	if p.chunks() > 0 && len(p.pods) > 0 {
 		return p.podsRun(ctx)
+	}
+	return nil
+}
+
+func fitOn(nodes []corev1.Node, chunks, pods int) error {
+	if nodes = slices.DeleteFunc(nodes, isHurt); chunks > max(len(nodes)*perNode-pods, 0) {
+		return fmt.Errorf("%d chunks are said to be ready on %d sound nodes with %d pods", chunks, len(nodes), pods)
 	}
 	return nil
 }

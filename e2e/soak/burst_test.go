@@ -14,7 +14,13 @@ const figureBursts = "bursts into a buffer that said True"
 func (p *pool) burst(ctx context.Context) {
 	p.wishForOnly(ctx, 1)
 	p.awaitRight(ctx)
-	p.burstOf(ctx, 2+p.random.IntN(min(7, p.capacity()-len(p.pods)-1)))
+	least, most := 2, p.capacity()-len(p.pods)
+	// A promise that comes too early shows only if the room has yet to be bought.
+	if !p.hasBurst || p.random.IntN(3) > 0 {
+		least = min(max(least, len(p.awaitLayout(ctx))*perNode-len(p.pods)+1), most)
+	}
+	p.hasBurst = true
+	p.burstOf(ctx, min(least+p.random.IntN(perNode), most))
 }
 
 // burstOf needs a pool whose pods all run, and whose only buffer asks for another number of chunks.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/e2e/lab"
+	"github.com/headroom-operator/headroom/e2e/lab/sim"
 )
 
 // These tests need no cluster. Each gives a check of the storm something sound, and then the same with one fault.
@@ -143,6 +144,25 @@ func TestTheOtherChecksCanFail(t *testing.T) {
 		return err
 	}
 	left := func(fields string) error { return isMarked(object(t, "kind: Node, %s", fields)) }
+	onNode := func(change func(*corev1.Node)) error {
+		node := sim.Machine{Capacity: lab.Resources(fmt.Sprint(lab.GPU, "=1"))}.Node("n")
+		change(node)
+		return fitOn([]corev1.Node{*node}, perNode, 0)
+	}
+	onSoundNode := onNode(func(*corev1.Node) {})
+	backedOff := func(until time.Time) error {
+		return backedOffSince(object(t, `kind: MachineDeployment, metadata: {annotations: {headroom.sh/state: '{"backoff": {"until": %q}}'}}`, until.Format(time.RFC3339)), dawn)
+	}
+	rolled := func(versions ...string) error {
+		var machines []unstructured.Unstructured
+		for _, version := range versions {
+			machines = append(machines, *object(t, "kind: Machine, spec: {version: %s}", version))
+		}
+		return rolledOut(machines, 1, "new")
+	}
+	capped := func(reason string) error {
+		return availableIs(saying(metav1.ConditionFalse, reason), metav1.ConditionFalse, crds.ReasonBudgetReached)
+	}
 	on := func(hosts ...string) []string { return hosts }
 	apart := keptApart(2, on("a"), on("a"), on("b", "c"))
 
@@ -154,6 +174,18 @@ func TestTheOtherChecksCanFail(t *testing.T) {
 		"a promise on a stale view": {
 			availableIs(stale, metav1.ConditionUnknown, crds.ReasonStaleView), availableIs(available, metav1.ConditionUnknown, crds.ReasonStaleView), "want Unknown",
 		},
+		"room on a tainted node":          {onSoundNode, onNode(func(n *corev1.Node) { n.Spec.Taints = []corev1.Taint{spotNotice} }), "on 0 sound nodes"},
+		"room on a node without its GPUs": {onSoundNode, onNode(func(n *corev1.Node) { n.Status.Allocatable = lab.Resources(fmt.Sprint(lab.GPU, "=0")) }), "on 0 sound nodes"},
+		"room on an unready node": {
+			onSoundNode, onNode(func(n *corev1.Node) { n.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady}} }), "on 0 sound nodes",
+		},
+		"an outage without a new back-off":    {backedOff(dawn.Add(time.Minute)), backedOff(dawn.Add(-time.Minute)), "its state is"},
+		"a rollout that never ends":           {rolled("new"), rolled("old"), "has the version"},
+		"a rollout's surge that stays":        {rolled("new"), rolled("new", "new"), "there are 2"},
+		"a cap that is not named":             {capped(crds.ReasonBudgetReached), capped(crds.ReasonInfeasible), "want False BudgetReached"},
+		"a missing right that is not named":   {tellsOfBlockedDrains("reason=DrainBlocked"), tellsOfBlockedDrains("reason=Bought"), "has no DrainBlocked"},
+		"a size that stays at the floor":      {hasGrown(sizeFloor + 1), hasGrown(sizeFloor), "its floor is"},
+		"a negative cost":                     {reported(0.25), reported(-0.25), "is no cost"},
 		"the bystander loses its room":        {bystander(stale), bystander(saying(metav1.ConditionFalse, crds.ReasonWaitingForNodes)), "lost its room"},
 		"the bystander is quarantined":        {bystander(available), bystander(saying(metav1.ConditionUnknown, crds.ReasonNotModelled)), "lost its room"},
 		"an upgrade replaces a placeholder":   {deleted("fixed/buffer-0"), deleted(bystanderPool + "/buffer-0"), "was deleted"},

@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -143,15 +144,19 @@ func (p *pool) fail(ctx context.Context, pass int) {
 		if err != nil {
 			return err
 		}
-		if backoff := stateOf(object).Backoff; backoff == nil || backoff.Until.Before(began) {
-			return fmt.Errorf("its state is %s", object.GetAnnotations()[crds.AnnotationState])
-		}
-		return nil
+		return backedOffSince(object, began)
 	})
 	p.count(outage, 1)
 	makeLike(group.Spec.Machine)
 	p.awaitRight(ctx)
 	p.empty(ctx)
+}
+
+func backedOffSince(group *unstructured.Unstructured, since time.Time) error {
+	if backoff := stateOf(group).Backoff; backoff == nil || backoff.Until.Before(since) {
+		return fmt.Errorf("its state is %s", group.GetAnnotations()[crds.AnnotationState])
+	}
+	return nil
 }
 
 // rollOut changes the demand while Cluster API replaces every machine. The pool has no pods then, since a rollout evicts them.
@@ -166,18 +171,22 @@ func (p *pool) rollOut(ctx context.Context, pass int) {
 	p.wishForOnly(ctx, 1+p.random.IntN(2*perNode))
 	p.await(ctx, "the rollout must end, with as many machines as are needed", func(ctx context.Context) error {
 		machines, err := group.Machines(ctx)
-		for _, machine := range machines {
-			if has, _, _ := unstructured.NestedString(machine.Object, "spec", "version"); has != version {
-				return fmt.Errorf("%s has the version %q", machine.GetName(), has)
-			}
-		}
-		if want := nodesFor(p.chunks()); err == nil && len(machines) != want {
-			return fmt.Errorf("there are %d, want %d", len(machines), want)
-		}
-		return err
+		return cmp.Or(err, rolledOut(machines, nodesFor(p.chunks()), version))
 	})
 	p.awaitRight(ctx)
 	p.count("rollouts", 1)
+}
+
+func rolledOut(machines []unstructured.Unstructured, want int, version string) error {
+	for _, machine := range machines {
+		if has, _, _ := unstructured.NestedString(machine.Object, "spec", "version"); has != version {
+			return fmt.Errorf("%s has the version %q", machine.GetName(), has)
+		}
+	}
+	if len(machines) != want {
+		return fmt.Errorf("there are %d, want %d", len(machines), want)
+	}
+	return nil
 }
 
 // growOnly leaves empty machines in a pool whose cloud would choose which one goes. The watch sees that they stay.

@@ -174,7 +174,6 @@ func (p *pool) churn(ctx context.Context, pass int) {
 	case pass == 0 || chance == 0:
 		p.lure(ctx)
 	case closed(p.upgraded) && (!p.hasBurst || chance == 1):
-		p.hasBurst = true
 		p.burst(ctx)
 	case chance == 2:
 		p.empty(ctx)

@@ -59,17 +59,23 @@ func (p *pool) selfSize(ctx context.Context, _ int) {
 		tell(ctx)
 		p.addPods(ctx, podsAtOnce)
 		minutes++
-		if tell(ctx); size <= sizeFloor {
-			return fmt.Errorf("it has %d chunks after %d times %d pods", size, minutes, podsAtOnce)
-		}
-		return nil
+		tell(ctx)
+		return hasGrown(size)
 	})
 	p.awaitFreshView(ctx)
-	if tell(ctx); size <= sizeFloor {
-		p.violated("a restart took the buffer of %s back to its floor", p.name)
+	tell(ctx)
+	if err := hasGrown(size); err != nil {
+		p.violated("the buffer of %s must keep its size through a restart: %w", p.name, err)
 	}
 	p.count("buffers that grew by themselves", 1)
 	p.empty(ctx)
+}
+
+func hasGrown(size int32) error {
+	if size <= sizeFloor {
+		return fmt.Errorf("it has %d chunks, and its floor is %d", size, sizeFloor)
+	}
+	return nil
 }
 
 func (s *storm) judgeSize(buffer *crds.CapacityBuffer) {

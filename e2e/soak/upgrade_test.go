@@ -52,12 +52,7 @@ func (c succession) upgrade(ctx context.Context) {
 	c.lone.start(ctx)
 	c.blind(ctx, blindings[0])
 	c.awaitSignal(ctx, c.drainsAreDue)
-	c.await(ctx, "without the right to evict, the operator must say so", func(context.Context) error {
-		if !strings.Contains(c.lone.said(), "reason="+crds.EventDrainBlocked) {
-			return fmt.Errorf("its log has no %s", crds.EventDrainBlocked)
-		}
-		return nil
-	})
+	c.await(ctx, "without the right to evict, the operator must say so", func(context.Context) error { return tellsOfBlockedDrains(c.lone.said()) })
 	c.await(ctx, "watch the drained pool", c.pool(drainedPool).watchHasCaughtUp)
 
 	close(c.newRights)
@@ -69,4 +64,11 @@ func (c succession) upgrade(ctx context.Context) {
 		return unless(apierrors.IsNotFound, c.Management.Kube.RbacV1().ClusterRoleBindings().Delete(ctx, "headroom", metav1.DeleteOptions{}))
 	})
 	c.lone.kill()
+}
+
+func tellsOfBlockedDrains(log string) error {
+	if !strings.Contains(log, "reason="+crds.EventDrainBlocked) {
+		return fmt.Errorf("its log has no %s", crds.EventDrainBlocked)
+	}
+	return nil
 }
