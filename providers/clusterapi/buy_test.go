@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	k8stesting "k8s.io/client-go/testing"
+	"k8s.io/client-go/tools/record"
 
 	"github.com/headroom-operator/headroom/crds"
 	"github.com/headroom-operator/headroom/providers/clusterapi/internal/objects"
@@ -87,6 +88,32 @@ func TestARefusedPurchaseGoesToTheNextGroup(t *testing.T) {
 	w.wantSize("second", 2, 2)
 	if told := w.told(); !strings.Contains(told, "Warning BackedOff") || !strings.Contains(told, "a policy says no") {
 		t.Errorf("the events are:\n%s", told)
+	}
+}
+
+// eventHook calls a function before each event is recorded.
+type eventHook struct {
+	record.EventRecorder
+	call func()
+}
+
+func (h eventHook) Event(object runtime.Object, kind, reason, message string) {
+	h.call()
+	h.EventRecorder.Event(object, kind, reason, message)
+}
+
+func TestAPlanThatIsMadeWhileABackOffStartsBuysNothing(t *testing.T) {
+	w := newWorld(t, optedIn("first"))
+	w.mustSettle()
+	w.chunks = 2
+	w.failNextPatch(false, apierrors.NewForbidden(schema.GroupResource{}, "first", errors.New("a policy says no")))
+	var meanwhile planned
+	w.recorder.OnGroups = eventHook{w.events, func() { meanwhile = w.plan() }}
+	if p := w.plan(); p.Act(t.Context(), p.plan) != nil || meanwhile.plan == nil {
+		t.Fatalf("no back-off began: %s", w.told())
+	}
+	if len(meanwhile.plan.Purchases) > 0 {
+		t.Errorf("the plan buys %v", meanwhile.plan.Purchases)
 	}
 }
 

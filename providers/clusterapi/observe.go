@@ -19,6 +19,8 @@ import (
 // observation is a group's state with what it was worked out from. Surveys share it until one of those changes.
 type observation struct {
 	from inventory.Group
+	// version is the tracker's.
+	version int
 	// infra is set if the infrastructure template was asked for.
 	infra  *infraAnswer
 	group  *nodegroup.Group
@@ -41,7 +43,8 @@ func (s *survey) observe(ctx context.Context, view fit.View, now time.Time, inv 
 			continue
 		}
 		o := last.observations[g.UID]
-		if o == nil || last.rung != s.rung || !o.from.Same(g) || o.infra != nil && *o.infra != s.infraOf(g.Scalable) {
+		if o == nil || last.rung != s.rung || !o.from.Same(g) || o.version != p.tracker.Version(g.UID) ||
+			o.infra != nil && *o.infra != s.infraOf(g.Scalable) {
 			o = s.observeGroup(ctx, view, now, g)
 		}
 		current := *o.group
@@ -61,7 +64,7 @@ func (s *survey) observe(ctx context.Context, view fit.View, now time.Time, inv 
 }
 
 func (s *survey) observeGroup(ctx context.Context, view fit.View, now time.Time, g inventory.Group) *observation {
-	p, o := s.provider, &observation{from: g}
+	p, o := s.provider, &observation{from: g, version: s.provider.tracker.Version(g.UID)}
 	input := nodegroup.Input{
 		Now: now, DefaultArch: p.config.DefaultArch, Storage: view.Storage,
 		Overhead: func(node string) fit.Resources { return view.Node(node).Overhead() },

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"sort"
 	"strings"
@@ -162,7 +163,7 @@ func (s *simulation) react() {
 		s.deliver()
 		s.last = s.planFor(s.currentBuffers(), true)
 		s.wakeAt(s.last.plan.Recheck)
-		// Only what Act would queue is looked at, so that a change which it overlooks leaves the group stuck.
+		// Only what Act would queue is looked at.
 		changed := s.last.changedGroups(s.last.plan, s.acted)
 		err := s.last.Act(s.t.Context(), s.last.plan)
 		queued = queued.Union(changed)
@@ -187,10 +188,25 @@ func (s *simulation) react() {
 			s.fail("%v", err)
 		}
 		if !wrote(s.server.Actions()) && !wrote(s.kube.Actions()) && (s.wake.IsZero() || s.wake.After(s.clock.Now())) {
+			s.checkObservations()
 			return
 		}
 	}
 	s.fail("the provider does not come to rest")
+}
+
+// checkObservations fails if a group that was not observed again would look different now.
+func (s *simulation) checkObservations() {
+	kept := s.surveyed
+	s.surveyed = nil
+	s.ledger.Read(func(view fit.View) {
+		fresh := s.Survey(s.t.Context(), view, s.currentBuffers()).Supply()
+		was := kept.Supply()
+		if fresh.Policy, was.Policy = (fit.Policy{}), (fit.Policy{}); !reflect.DeepEqual(was, fresh) {
+			s.fail("the last survey has outdated groups:\n%+v\nThey are now:\n%+v", was, fresh)
+		}
+	})
+	s.surveyed = kept
 }
 
 func (s *simulation) currentBuffers() (buffers []*providers.Buffer) {

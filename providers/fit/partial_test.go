@@ -195,6 +195,37 @@ func drawSupplyEvent(t *rapid.T) func(*twin) {
 	)
 }
 
+// drawPolicyEvent changes what seldom changes about the groups, or about what can be seen.
+func drawPolicyEvent(t *rapid.T) func(*twin) {
+	name, i, number := draw(t, "node", twinNodes...), draw(t, "group", 0, 1), draw[int64](t, "number", 0, 1, 2, 9)
+	drain := func(w *twin) {
+		w.Groups[0].Draining = nil
+		w.Read(func(view fit.View) {
+			if number > 1 {
+				w.Groups[0].Draining, w.Withheld = []*corev1.Node{view.Node(name).Object()}, []string{name}
+			}
+		})
+	}
+	return draw(t, "policy", drain,
+		func(w *twin) {
+			g := &w.Groups[0]
+			g.Consolidates, g.Evicts, g.Occupied, g.Shrinkable = true, true, slices.Clone(twinNodes[3:]), 3
+		},
+		func(w *twin) {
+			w.Groups[i].Variants = []*corev1.Node{node("", "cpu=8,memory=16Gi", in("c"))}[:number%2]
+		},
+		func(w *twin) { w.Groups[i].Size, w.Policy.Balance = number, true },
+		func(w *twin) { w.Groups[i].Added = number },
+		func(w *twin) { w.Groups[i].AfterTrial = number },
+		func(w *twin) { w.Groups[i].Trial.Node = []string{"", name}[number%2] },
+		func(w *twin) { w.Groups[i].Returning = min(number, w.Groups[i].Incoming) },
+		func(w *twin) { w.Groups[i].Provider = []string{"", "", "other"}[number%3] },
+		func(w *twin) { w.Policy.BuyForPods = fit.ForAllPods },
+		func(w *twin) { w.Stale = number == 0 },
+		func(w *twin) { w.SetDeviceWatches(fit.DeviceWatches{Filled: number != 1, Slices: number != 2}) },
+	)
+}
+
 func drawOtherEvent(t *rapid.T) func(*twin) {
 	name, number := draw(t, "node", twinNodes...), draw[int64](t, "number", 0, 1, 2)
 	edit := func(change func(*corev1.Node)) func(*twin) {
@@ -278,12 +309,61 @@ func TestAPartialPlanIsTheSameAsAWholeOne(t *testing.T) {
 			}
 			outcomes, settled, events = outcomes+len(partial.last.Outcomes), settled+partial.last.Settled, nil
 			for range draw(t, "events", 0, 0, 1, 1, 1, 2) {
-				events = append(events, draw(t, "event", drawPodEvent, drawPodEvent, drawPodEvent, drawBufferEvent, drawSupplyEvent, drawSupplyEvent, drawOtherEvent)(t))
+				events = append(events, draw(t, "event",
+					drawPodEvent, drawPodEvent, drawPodEvent, drawBufferEvent, drawSupplyEvent, drawSupplyEvent, drawPolicyEvent, drawOtherEvent)(t))
 			}
 		}
 	})
 	if t.Logf("%d of %d outcomes were left out", settled, outcomes); settled < outcomes/10 {
 		t.Errorf("only %d of %d outcomes were left out, which is too few to show anything", settled, outcomes)
+	}
+}
+
+func TestASeatIsFreeAsSoonAsItsPodIsStuck(t *testing.T) {
+	w := newWorld()
+	w.nodes(node("a", "cpu=8", in("a")), node("b", "cpu=8", in("b")))
+	w.buffer("b", 3, pod("web", "cpu=1", onlyIn("a"))).Seats = &fit.Seats{Selector: labels.SelectorFromSet(labels.Set{"app": "job"}), Total: 3}
+	w.pods(1, pod("job", "cpu=1", refused, onlyIn("b")))
+	w.plan()
+	want(t, "chunks while the pod waits", w.plan().Outcomes["b"].Ready, 2)
+	w.Now = w.Now.Add(2 * time.Minute)
+	want(t, "chunks afterwards", w.plan().Outcomes["b"].Ready, 3)
+}
+
+func TestOnlyAPodThatMayChangeThePlanIsPressing(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, after *corev1.Pod
+		pressing      bool
+	}{
+		"created":                           {nil, pod("job", "cpu=1"), false},
+		"refused":                           {pod("job", "cpu=1"), pod("job", "cpu=1", refused), true},
+		"bound away from room":              {pod("job", "cpu=1"), pod("job", "cpu=1", on("b")), false},
+		"bound where there is room":         {pod("job", "cpu=1"), pod("job", "cpu=1", on("a")), true},
+		"bound to an empty node":            {pod("job", "cpu=1"), pod("job", "cpu=1", on("empty")), true},
+		"counted by a rule":                 {nil, pod("web", "cpu=1", on("b")), true},
+		"gone from other nodes":             {pod("job", "cpu=1", on("b")), nil, false},
+		"gone from where a buffer is short": {pod("job", "cpu=1", on("full")), nil, true},
+	} {
+		w := newWorld()
+		w.nodes(node("a", "cpu=8", in("a")), node("b", "cpu=8", in("b")), node("empty", "cpu=8", in("b")), node("full", "cpu=3", in("c")))
+		w.buffer("web", 1, pod("web", "cpu=1", onlyIn("a"), apartFrom("web", host)))
+		w.buffer("short", 1, pod("db", "cpu=1", onlyIn("c")))
+		for _, name := range []string{"a", "b", "full"} {
+			w.pods(3, pod("old", "cpu=1", on(name)))
+		}
+		set := func(p *corev1.Pod) (slim *fit.Pod) {
+			if p != nil {
+				p.UID = "it"
+				slim = fit.NewPod(p, ownNamespace)
+			}
+			w.ReplacePod("it", slim)
+			return slim
+		}
+		before := set(c.before)
+		for range 3 {
+			w.plan()
+		}
+		want(t, name, w.Pressing(before, set(c.after)), c.pressing)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 )
@@ -129,7 +130,8 @@ func (w *world) movePods(ctx context.Context, source *podSource) {
 	random, ticker := rand.New(rand.NewPCG(3, 4)), time.NewTicker(2*time.Second/changesPerSecond)
 	defer ticker.Stop()
 	order := slices.DeleteFunc(random.Perm(w.pods), func(i int) bool { return i%w.busyNodes() >= w.fullNodes() })
-	began := time.Now()
+	began, bind := time.Now(), func() {}
+	defer func() { bind() }()
 	for moved := 0; moved < len(order); {
 		select {
 		case <-ctx.Done():
@@ -144,7 +146,15 @@ func (w *world) movePods(ctx context.Context, source *podSource) {
 			next := w.workloadPod(i, from%busyPools+busyPools*random.IntN(w.fullNodes()/busyPools))
 			old.UID, next.UID, next.Name, next.CreationTimestamp = uid("pod", i), uid("moved", i), next.Name+"-moved", metav1.Now()
 			source.send(watch.Deleted, old)
-			source.send(watch.Added, next)
+			if !w.variant.pending {
+				source.send(watch.Added, next)
+				continue
+			}
+			unbound := next.DeepCopy()
+			unbound.Spec.NodeName, unbound.Status = "", corev1.PodStatus{Phase: corev1.PodPending}
+			bind()
+			source.send(watch.Added, unbound)
+			bind = func() { source.send(watch.Modified, next) }
 		}
 	}
 }

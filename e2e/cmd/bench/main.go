@@ -57,7 +57,7 @@ func scenes() []scene {
 		{"small", inWorld(size{nodes: 100, taken: 15, pods: 3_000, buffers: 10}, reactAndRest, manyBuffers, hugeBuffer)},
 		{"large", inWorld(size{nodes: 1_000, taken: 40, pods: 30_000, buffers: 100}, reactAndRest)},
 		{"churn-small", inWorld(size{nodes: 500, taken: 116, pods: 15_000, buffers: 100, syntheticPods: true}, churn(headrooms, "plain", "mixed"))},
-		{"churn-large", inWorld(size{nodes: 5_000, taken: 200, pods: 150_000, buffers: 1_000, syntheticPods: true}, churn(contenders, "plain", "spread", "mixed"))},
+		{"churn-large", inWorld(size{nodes: 5_000, taken: 200, pods: 150_000, buffers: 1_000, syntheticPods: true}, churn(contenders, "plain", "spread", "pending", "mixed"))},
 		{"inputs", inWorld(size{nodes: 100, taken: 15, pods: 3_000, buffers: 10, syntheticPods: true}, indexedJob, largeTemplate)},
 		{"plan", worstPlan},
 		{"day", playDay},

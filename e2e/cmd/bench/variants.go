@@ -37,12 +37,15 @@ type variant struct {
 	features []*feature
 	// forAll says that the other contenders are measured too. The release lacks most of the features.
 	forAll bool
+	// pending has each new pod wait for a node until the next comes.
+	pending bool
 }
 
 // variants are played in this order. Devices come last, because they stay in the world.
 var variants = []variant{
 	{name: "plain", forAll: true},
 	{name: "spread", forAll: true, features: []*feature{spread}},
+	{name: "pending", forAll: true, pending: true},
 	{name: "affinity", features: []*feature{affinity}},
 	{name: "namespaces", features: []*feature{acrossNamespaces}},
 	{name: "sizing", features: []*feature{sizing}},

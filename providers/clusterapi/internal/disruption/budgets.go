@@ -5,6 +5,7 @@ package disruption
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"sync"
 
 	policyv1 "k8s.io/api/policy/v1"
@@ -50,7 +51,12 @@ func NewBudgets(env providers.Env) *Budgets {
 	b.cache = informer.New("poddisruptionbudgets.policy", env.Kube.PolicyV1().PodDisruptionBudgets(""), slim)
 	b.in = b.cache.Index("namespace", (*budget).GetNamespace)
 	replan := func() { env.Replan(context.Background(), 0) }
-	b.cache.OnChange(func(_, _ *budget) { replan() })
+	b.cache.OnChange(func(before, after *budget) {
+		// A budget's status changes with the readiness of each of its pods.
+		if before == nil || after == nil || before.allows != after.allows || !reflect.DeepEqual(before.selector, after.selector) {
+			replan()
+		}
+	})
 	b.cache.OnState(replan)
 	return b
 }

@@ -102,7 +102,7 @@ func (t *Tracker) StartBackoff(g *Group, why string, now time.Time) *annotations
 		next.WhileMax = g.Settings.Max // Every further trial could cost a busy machine.
 	}
 	next.Until = now.Add(t.backoffLength(next.Failures)).UTC()
-	t.histories.Update(g.UID, func(h *history) { h.backoff, h.reverts, h.faults = next, nil, nil })
+	t.note(g, func(h *history) { h.backoff, h.reverts, h.faults = next, nil, nil })
 	return next
 }
 

@@ -46,14 +46,14 @@ func (g *Group) drainedToStore() map[string]annotations.Attempts {
 }
 
 // AfterDraining returns the attempts to store when a drain begins to evict, or is called off before that. Those of long ago are forgotten.
-func (g *Group) AfterDraining(machine string, evicts bool) map[string]annotations.Attempts {
+func (g *Group) AfterDraining(machine string, evicts bool, now time.Time) map[string]annotations.Attempts {
 	drained := map[string]annotations.Attempts{}
 	maps.Copy(drained, g.drainedToStore())
 	attempts := drained[machine]
-	if g.Now.Sub(attempts.Last) >= 2*maxDrainBackoff {
+	if now.Sub(attempts.Last) >= 2*maxDrainBackoff {
 		attempts = annotations.Attempts{}
 	}
-	if attempts.Last = g.Now.UTC(); evicts {
+	if attempts.Last = now.UTC(); evicts {
 		attempts.Count++
 	} else {
 		attempts.CalledOff++

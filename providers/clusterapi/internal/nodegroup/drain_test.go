@@ -19,14 +19,14 @@ func TestDrainsInVainBackOff(t *testing.T) {
 		g := &Group{Objects: Objects{Scalable: &objects.Scalable{}, Members: []*Member{m}}, Now: time.Unix(1e9, 0), tracker: &Tracker{InitialBackoff: 5 * time.Minute}}
 		var got []int
 		for range c.minutes {
-			g.Stored.Drained, m.NoDrainUntil = g.AfterDraining("m", c.evicted), g.Now
+			g.Stored.Drained, m.NoDrainUntil = g.AfterDraining("m", c.evicted, g.Now), g.Now
 			g.backOffDrains()
 			got, g.Now = append(got, int(m.NoDrainUntil.Sub(g.Now).Minutes())), m.NoDrainUntil
 		}
 		if !slices.Equal(got, c.minutes) {
 			t.Errorf("with evictions %t the back-offs are %v minutes, want %v", c.evicted, got, c.minutes)
 		}
-		if g.Now = g.Now.AddDate(0, 0, 3); g.AfterDraining("m", true)["m"].Count != 1 {
+		if g.Now = g.Now.AddDate(0, 0, 3); g.AfterDraining("m", true, g.Now)["m"].Count != 1 {
 			t.Error("the attempts of three days ago still count")
 		}
 	}

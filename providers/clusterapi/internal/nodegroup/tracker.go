@@ -33,6 +33,8 @@ type Tracker struct {
 type history struct {
 	// started says that the group has been observed before.
 	started bool
+	// version counts the changes that did not come from an observation.
+	version int
 	// records is by the UID of the Machine or, without one, of the Node.
 	records map[types.UID]*record
 	// declaredLabels are those that the records' nodes were compared with.
@@ -142,11 +144,18 @@ func (t *Tracker) quarantined(o Objects, h *history, now time.Time) *Group {
 
 // Raised notes that Headroom has raised a group to that size.
 func (t *Tracker) Raised(g *Group, size int64, now time.Time) {
-	t.histories.Update(g.UID, func(h *history) { h.bought, h.boughtAt, h.missingSince = size, now, time.Time{} })
+	t.note(g, func(h *history) { h.bought, h.boughtAt, h.missingSince = size, now, time.Time{} })
 }
 
 // Lowering notes that Headroom is about to lower a group's size, so that this is not taken for a revert.
-func (t *Tracker) Lowering(g *Group) { t.histories.Update(g.UID, func(h *history) { h.bought = 0 }) }
+func (t *Tracker) Lowering(g *Group) { t.note(g, func(h *history) { h.bought = 0 }) }
+
+func (t *Tracker) note(g *Group, change func(*history)) {
+	t.histories.Update(g.UID, func(h *history) { change(h); h.version++ })
+}
+
+// Version changes whenever the tracker is told something that the group's next observation must take in.
+func (t *Tracker) Version(group types.UID) int { return t.histories.Get(group).version }
 
 // ToStore returns the group's stored state, brought up to date with this observation.
 func (g *Group) ToStore() annotations.Stored {

@@ -13,7 +13,8 @@ import (
 // maxLeaving bounds one give-back, and with it how long its checks take.
 const maxLeaving = 32
 
-// TrackUnneeded keeps, for each node that could go back or be drained, since when it has not been needed. Call it after each plan.
+// TrackUnneeded keeps, for each node that could go back or be drained, since when it has not been needed. Call it
+// whenever the group, or its part of the plan, has changed.
 func (c *Controller) TrackUnneeded(g *nodegroup.Group, plan *fit.Plan) {
 	c.clocks.Update(g.UID, func(k *clocks) {
 		since := map[string]time.Time{}

@@ -120,7 +120,7 @@ func (c *Controller) callOffDrain(ctx context.Context, g *nodegroup.Group, drain
 	c.clocks.Update(g.UID, func(k *clocks) { delete(k.unneeded, machine) })
 	stored := g.ToStore()
 	if stored.Draining = stored.Draining.Without(machine); drain.Pods == nil {
-		stored.Drained = g.AfterDraining(machine, false)
+		stored.Drained = g.AfterDraining(machine, false, c.Clock.Now())
 	}
 	if err := c.Scaler.Write(ctx, g.Scalable, g.Replicas, stored); err != nil {
 		return err

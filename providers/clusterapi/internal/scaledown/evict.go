@@ -108,7 +108,7 @@ func (c *Controller) storePods(ctx context.Context, g *nodegroup.Group, machine 
 	for _, pod := range pods {
 		drain.Pods = append(drain.Pods, pod.UID)
 	}
-	stored.Drained = g.AfterDraining(machine, true)
+	stored.Drained = g.AfterDraining(machine, true, c.Clock.Now())
 	return c.Scaler.Write(ctx, g.Scalable, g.Replicas, stored)
 }
 

@@ -17,30 +17,37 @@ type baseline struct {
 	serial     int
 	supplied   *supplyIndex
 	schedulers []string
-	offers     map[string]offer
+	inStock    map[string]inStock
 	// nodes and shapes are those of the demands that have not settled.
 	nodes  sets.Set[*ledger.Node]
 	shapes []*shape.Shape
+	// unsettled is shapes without those of pods that the scheduler has yet to try.
+	unsettled []*shape.Shape
+	// waitingIn holds the namespaces of the waiting pods.
+	waitingIn sets.Set[string]
 	// costs has the split of each added node's price, in the ledger's order.
 	costs []Cost
 }
 
-// offer is what a buffer that stays short depends on in a group that is not busy, besides its kind.
-type offer struct{ forSale, afterTrial, priority, size int64 }
+// inStock is what a buffer that stays short depends on in a group that is not busy, besides its kind.
+type inStock struct{ forSale, afterTrial, priority, size int64 }
 
-func (g *Group) offer() offer { return offer{g.ForSale, g.AfterTrial, g.Priority, g.Size} }
+func (g *Group) inStock() inStock { return inStock{g.ForSale, g.AfterTrial, g.Priority, g.Size} }
 
 // newBaseline settles what it can. It returns nil if the next plan must be whole.
 func (r *run) newBaseline() *baseline {
 	if len(r.until)+len(r.quarantinedGroups)+len(r.excluded) > 0 {
 		return nil
 	}
-	b := &baseline{settled: r.settled, supplied: r.supplied, schedulers: slices.Clone(r.Schedulers), offers: map[string]offer{}, nodes: r.shifted, costs: r.nodeCosts}
+	b := &baseline{
+		settled: r.settled, supplied: r.supplied, schedulers: slices.Clone(r.Schedulers),
+		inStock: map[string]inStock{}, nodes: r.shifted, waitingIn: sets.New[string](), costs: r.nodeCosts,
+	}
 	if b.settled == nil {
 		b.settled = newSettled(len(r.buffers))
 	}
 	for _, g := range r.groups {
-		b.offers[g.ID] = g.offer()
+		b.inStock[g.ID] = g.inStock()
 	}
 	for _, n := range r.touched {
 		if n.finished != nil {
@@ -52,7 +59,12 @@ func (r *run) newBaseline() *baseline {
 			b.add(r, d)
 			continue
 		}
-		b.shapes = append(b.shapes, d.shape)
+		if b.shapes = append(b.shapes, d.shape); d.buffer == nil {
+			b.waitingIn.Insert(d.shape.Namespace)
+		}
+		if d.buffer != nil || d.optional < d.want {
+			b.unsettled = append(b.unsettled, d.shape)
+		}
 		for n := range d.before {
 			if !n.Future() {
 				b.nodes.Insert(n.Node.Node)
@@ -87,10 +99,7 @@ func (r *Result) DependsOn(cache *constraint.Cache, pod *ledger.Pod, came bool) 
 		return false
 	}
 	b, n := r.baseline, cache.Node(pod.Node)
-	if b == nil || n == nil || !pod.Bound || pod.Role != ledger.RoleWorkload || !n.Usable() || cache.Recounts() {
-		return true
-	}
-	if came && len(b.byNode[n]) > 0 || b.nodes.Has(n) {
+	if b == nil || pod.Role != ledger.RoleWorkload {
 		return true
 	}
 	for other := range b.byNamespace[pod.Shape.Namespace] {
@@ -98,10 +107,16 @@ func (r *Result) DependsOn(cache *constraint.Cache, pod *ledger.Pod, came bool) 
 			return true
 		}
 	}
+	if pod.Node == "" && pod.UnschedulableSince == 0 {
+		return false // The scheduler is about to bind it or to refuse it, and that is the event to go by.
+	}
+	if n == nil || !pod.Bound || !n.Usable() || cache.Recounts() || came && len(b.byNode[n]) > 0 || b.nodes.Has(n) {
+		return true
+	}
 	for other := range b.looking {
 		if n.Index() < other.lookedAt && cache.Admits(other.Shape, n) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(b.shapes, func(s *shape.Shape) bool { return cache.Admits(s, n) })
+	return slices.ContainsFunc(b.unsettled, func(s *shape.Shape) bool { return cache.Admits(s, n) })
 }

@@ -25,9 +25,9 @@ type partial struct {
 	// demands take part. changed holds the nodes whose buffers have been taken in.
 	demands []*Demand
 	changed sets.Set[*ledger.Node]
-	// unrelated holds shapes whose related buffers have yet to be taken in, and related those that are done.
-	unrelated []*shape.Shape
-	related   sets.Set[*shape.Shape]
+	// toRelate holds shapes whose related buffers have yet to be taken in, and related those that are done.
+	toRelate []*shape.Shape
+	related  sets.Set[*shape.Shape]
 }
 
 // makePartialPlan gives what makePlan would, or reports false if the changes are not local enough.
@@ -36,9 +36,12 @@ func makePartialPlan(cache *constraint.Cache, last lastPlan, input Input, q *qua
 		!slices.Equal(input.Schedulers, b.schedulers) || !sameKinds(b.supplied.of, input.Supply) {
 		return Result{}, false
 	}
-	p := &partial{baseline: b, cache: cache, changed: sets.New[*ledger.Node](), related: sets.New[*shape.Shape](), unrelated: b.shapes}
+	p := &partial{baseline: b, cache: cache, changed: sets.New[*ledger.Node](), related: sets.New[*shape.Shape](), toRelate: b.shapes}
 	p.takeInChangedBuffers(input.Demands, changes)
 	p.takeInChangedSupply(input.Supply)
+	for namespace := range b.waitingIn { // A pod can stop counting without an event, as one that is stuck does.
+		p.takeInSeated(namespace)
+	}
 	p.takeInNodes(b.nodes)
 	p.takeInNodes(changes.Nodes)
 	for range maxPartialRuns {
@@ -59,7 +62,7 @@ func makePartialPlan(cache *constraint.Cache, last lastPlan, input Input, q *qua
 // takeIn has a settled buffer take part.
 func (p *partial) takeIn(b *settledBuffer) {
 	p.remove(b)
-	p.demands, p.unrelated = append(p.demands, b.current), append(p.unrelated, b.Shape)
+	p.demands, p.toRelate = append(p.demands, b.current), append(p.toRelate, b.Shape)
 }
 
 func (p *partial) takeInChangedBuffers(demands []*Demand, changes *constraint.Changes) {
@@ -67,7 +70,7 @@ func (p *partial) takeInChangedBuffers(demands []*Demand, changes *constraint.Ch
 	for _, d := range demands {
 		b := p.buffers[d.UID]
 		if b == nil || b.Demand != *d {
-			p.demands, p.unrelated = append(p.demands, d), append(p.unrelated, d.Shape)
+			p.demands, p.toRelate = append(p.demands, d), append(p.toRelate, d.Shape)
 			continue
 		}
 		b.current, b.seenIn = d, changes.Serial
@@ -84,7 +87,7 @@ func (p *partial) takeInChangedBuffers(demands []*Demand, changes *constraint.Ch
 		if b.seenIn != changes.Serial { // It has changed or gone.
 			p.remove(b)
 			p.nodes.Insert(b.on...)
-			p.unrelated = append(p.unrelated, b.Shape)
+			p.toRelate = append(p.toRelate, b.Shape)
 		}
 	}
 }
@@ -155,16 +158,12 @@ func (p *partial) takeInNodes(nodes sets.Set[*ledger.Node]) {
 // takeInRelated takes in the buffers that a rule ties to one that takes part, or to the waiting pods.
 func (p *partial) takeInRelated(waiting []*demand) {
 	for _, d := range waiting {
-		p.unrelated = append(p.unrelated, d.shape)
-		for b := range p.byNamespace[d.shape.Namespace] {
-			if b.Seats != nil {
-				p.takeIn(b)
-			}
-		}
+		p.toRelate = append(p.toRelate, d.shape)
+		p.takeInSeated(d.shape.Namespace)
 	}
-	for len(p.unrelated) > 0 {
-		s := p.unrelated[len(p.unrelated)-1]
-		if p.unrelated = p.unrelated[:len(p.unrelated)-1]; p.related.Has(s) {
+	for len(p.toRelate) > 0 {
+		s := p.toRelate[len(p.toRelate)-1]
+		if p.toRelate = p.toRelate[:len(p.toRelate)-1]; p.related.Has(s) {
 			continue
 		}
 		p.related.Insert(s)
@@ -176,13 +175,22 @@ func (p *partial) takeInRelated(waiting []*demand) {
 	}
 }
 
+// takeInSeated takes in the buffers whose size depends on the namespace's waiting pods.
+func (p *partial) takeInSeated(namespace string) {
+	for b := range p.byNamespace[namespace] {
+		if b.Seats != nil {
+			p.takeIn(b)
+		}
+	}
+}
+
 // takeInAffected takes in the buffers that a run has turned out to affect, and reports whether there are any.
 func (p *partial) takeInAffected(r *run) bool {
 	before := len(p.demands)
 	p.takeInNodes(r.shifted)
 	var changed []string
 	for _, g := range r.groups {
-		if g.busy() || g.offer() != p.offers[g.ID] {
+		if g.busy() || g.inStock() != p.inStock[g.ID] {
 			changed = append(changed, g.ID)
 		}
 	}

@@ -26,7 +26,8 @@ func (r *run) addWaitingPods() {
 			continue
 		}
 		s := r.shapeOf(pod)
-		if len(constraint.Unmodelled(s, r.Schedulers)) > 0 {
+		// From here on, a panic is blamed on all the pods that are planned together.
+		if !r.begin(object{waiting: s}) || len(constraint.Unmodelled(s, r.Schedulers)) > 0 {
 			continue
 		}
 		if r.shapes[s] == nil {
