@@ -113,7 +113,7 @@ type caches = whatif.Source
 func New(env providers.Env, config Config) providers.Provider { return newProvider(env, config) }
 
 func newProvider(env providers.Env, c Config) *provider {
-	// The watcher and the scaler need no alarm, since what they report shows in the objects.
+	// The watcher, the scaler and the buyer need no alarm, since what they report shows in the objects or in the tracker.
 	objectsEnv, alarm := env, &alarm{env: env}
 	env.Replan = alarm.replan
 	p := &provider{Env: env, config: c, alarm: alarm}
@@ -125,10 +125,10 @@ func newProvider(env providers.Env, c Config) *provider {
 		ProvisionTimeout: c.ProvisionTimeout, InitialBackoff: c.InitialBackoff, MaxBackoff: c.MaxBackoff,
 		Taints: nodegroup.Taints{Startup: c.StartupTaints, Status: c.StatusTaints}, KeepsMachines: !c.ScaleDown,
 	}
-	p.scaler = &scaler.Scaler{Client: p.client, Changed: func() { objectsEnv.Replan(context.Background(), 0) }, Missing: p.watcher.Rediscover}
+	p.scaler = &scaler.Scaler{Client: p.client, Changed: func() { objectsEnv.Replan(context.Background(), watch.Gather) }, Missing: p.watcher.Rediscover}
 	p.markers = markers.Writer{Kube: env.Kube, Objects: p.client}
 	p.recorder = &events.Recorder{OnGroups: c.Events, OnBuffers: env.Events}
-	p.buyer = &scaleup.Buyer{Env: env, Scaler: p.scaler, Tracker: p.tracker, Recorder: p.recorder}
+	p.buyer = &scaleup.Buyer{Env: objectsEnv, Scaler: p.scaler, Tracker: p.tracker, Recorder: p.recorder}
 	p.scaleDown = &scaledown.Controller{
 		Env: env, Enabled: c.ScaleDown, Delay: c.ScaleDownDelay, Scaler: p.scaler, Tracker: p.tracker, Markers: p.markers, Recorder: p.recorder,
 		MaxDrains: max(c.MaxDrains, 1), Budgets: disruption.NewBudgets(env), Right: &disruption.Right{Env: env},

@@ -37,6 +37,7 @@ func BenchmarkPlan(b *testing.B) {
 				for _, d := range w.Demands {
 					d.Count = c.chunks
 				}
+				w.DemandsVersion = 1
 				b.Run("partial", func(b *testing.B) { w.planAfterEachEvent(b, w.plan) })
 				b.Run("whole", func(b *testing.B) { w.planAfterEachEvent(b, w.wholePlan) })
 			})

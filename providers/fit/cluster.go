@@ -75,8 +75,8 @@ func (c *Cluster) ReplacePod(uid types.UID, pod *Pod) bool {
 	return c.ledger.ReplacePod(uid, pod)
 }
 
-// Pressing reports whether the coming or going of a pod, which the cluster has taken in, may change a plan or
-// what a provider sees. Most pods do neither. It is only a guide to how soon the next plan should be made.
+// Pressing reports whether the coming or going of a pod, which the cluster has taken in, may take room, call for
+// a machine or change what a provider sees. Most pods do none of that. It is only a guide to how soon the next plan should be made.
 func (c *Cluster) Pressing(before, after *Pod) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()

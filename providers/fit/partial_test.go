@@ -131,6 +131,15 @@ func drawPodEvent(t *rapid.T) func(*twin) {
 }
 
 func drawBufferEvent(t *rapid.T) func(*twin) {
+	edit := drawBufferEdit(t)
+	return func(w *twin) {
+		if edit(w); w.DemandsVersion > 0 {
+			w.DemandsVersion++
+		}
+	}
+}
+
+func drawBufferEdit(t *rapid.T) func(*twin) {
 	uid := draw(t, "buffer", twinBuffers...)
 	find := func(w *twin) int {
 		return slices.IndexFunc(w.Demands, func(d *fit.Demand) bool { return d.UID == uid })
@@ -288,6 +297,7 @@ func TestAPartialPlanIsTheSameAsAWholeOne(t *testing.T) {
 	var outcomes, settled int
 	check(t, propertyCases/2, func(t *rapid.T) {
 		partial, whole := newTwin(), newTwin()
+		partial.DemandsVersion = draw[uint64](t, "version", 1, 0)
 		events := drawStart(t)
 		for step := range 40 {
 			for _, event := range events {
@@ -330,25 +340,24 @@ func TestASeatIsFreeAsSoonAsItsPodIsStuck(t *testing.T) {
 	want(t, "chunks afterwards", w.plan().Outcomes["b"].Ready, 3)
 }
 
-func TestOnlyAPodThatMayChangeThePlanIsPressing(t *testing.T) {
+func TestOnlyAPodThatMayTakeRoomIsPressing(t *testing.T) {
 	for name, c := range map[string]struct {
 		before, after *corev1.Pod
 		pressing      bool
 	}{
-		"created":                           {nil, pod("job", "cpu=1"), false},
-		"refused":                           {pod("job", "cpu=1"), pod("job", "cpu=1", refused), true},
-		"bound away from room":              {pod("job", "cpu=1"), pod("job", "cpu=1", on("b")), false},
-		"bound where there is room":         {pod("job", "cpu=1"), pod("job", "cpu=1", on("a")), true},
-		"bound to an empty node":            {pod("job", "cpu=1"), pod("job", "cpu=1", on("empty")), true},
-		"counted by a rule":                 {nil, pod("web", "cpu=1", on("b")), true},
-		"gone from other nodes":             {pod("job", "cpu=1", on("b")), nil, false},
-		"gone from where a buffer is short": {pod("job", "cpu=1", on("full")), nil, true},
+		"created":                       {nil, pod("job", "cpu=1"), false},
+		"refused":                       {pod("job", "cpu=1"), pod("job", "cpu=1", refused), true},
+		"bound away from room":          {pod("job", "cpu=1"), pod("job", "cpu=1", on("b")), false},
+		"bound where there is room":     {pod("job", "cpu=1"), pod("job", "cpu=1", on("a")), true},
+		"bound to an empty node":        {pod("job", "cpu=1"), pod("job", "cpu=1", on("empty")), true},
+		"counted by a rule":             {nil, pod("web", "cpu=1", on("b")), true},
+		"gone from other nodes":         {pod("job", "cpu=1", on("b")), nil, false},
+		"gone, though a rule counts it": {pod("web", "cpu=1", on("b")), nil, true},
 	} {
 		w := newWorld()
-		w.nodes(node("a", "cpu=8", in("a")), node("b", "cpu=8", in("b")), node("empty", "cpu=8", in("b")), node("full", "cpu=3", in("c")))
+		w.nodes(node("a", "cpu=8", in("a")), node("b", "cpu=8", in("b")), node("empty", "cpu=8", in("b")))
 		w.buffer("web", 1, pod("web", "cpu=1", onlyIn("a"), apartFrom("web", host)))
-		w.buffer("short", 1, pod("db", "cpu=1", onlyIn("c")))
-		for _, name := range []string{"a", "b", "full"} {
+		for _, name := range []string{"a", "b"} {
 			w.pods(3, pod("old", "cpu=1", on(name)))
 		}
 		set := func(p *corev1.Pod) (slim *fit.Pod) {

@@ -35,7 +35,7 @@ func (s *Stage) Plan(ctx context.Context, input fit.Input) *Round {
 		round.Stale = err.Error()
 	}
 	buffers := s.currentBuffers()
-	input.Demands, round.buffers = buffers.demands, buffers
+	input.Demands, input.DemandsVersion, round.buffers = buffers.demands, 1+buffers.translated+buffers.contested, buffers
 	waiting := s.CSI.ForPods()
 	input.Volumes, input.Schedulers, input.Stale = waiting.Volumes, s.Schedulers, s.Caches.AnyStale()
 	input.Contain = func(work func() error) error { return s.Metrics.Contain(ctx, "actuate", work) }

@@ -58,6 +58,9 @@ func (w *Watcher) startCaches(ctx context.Context, found objects.Served) *caches
 	return c
 }
 
+// Gather is how long a change to a group or a Machine waits for a plan. One scale write causes many such changes.
+const Gather = 25 * time.Millisecond
+
 // watchKind starts a kind's informers. An update asks for a plan unless same, which may be nil, says that it changes nothing.
 func watchKind[T any](ctx context.Context, c *caches, kind string, read objects.Reader[T], same func(a, b *T) bool) (informers []*informer.Informer[T]) {
 	if !c.served.Has(kind) {
@@ -68,7 +71,7 @@ func watchKind[T any](ctx context.Context, c *caches, kind string, read objects.
 		i := objects.NewInformer(w.client, c.served[kind], namespace, read)
 		i.OnChange(func(before, after *T) {
 			if same == nil || before == nil || after == nil || !same(before, after) {
-				w.replan()
+				w.env.Replan(context.Background(), Gather)
 			}
 		})
 		i.OnState(func() {

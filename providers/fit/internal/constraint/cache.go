@@ -27,8 +27,10 @@ type Cache struct {
 	counts map[string]map[*shape.Shape]*podCounts
 	// repellers holds the shapes of pods with anti-affinity, by the namespaces that it covers.
 	repellers map[string]map[*shape.Shape]bool
-	storage   storageCache
-	plans     int
+	// claimsTried has, for each node that the filter admits, how many pods have had the claims tried there without a problem.
+	claimsTried map[claimsKey][]uint16
+	storage     storageCache
+	plans       int
 }
 
 // podCounts is the state of the rules that count pods all over the cluster.
@@ -44,7 +46,7 @@ type podCounts struct {
 // NewCache returns a cache that follows an empty ledger.
 func NewCache(l *ledger.Ledger) *Cache {
 	c := &Cache{
-		View: &l.View, ledger: l, changes: &Changes{recounted: sets.New[*shape.Shape]()},
+		View: &l.View, ledger: l, changes: newChanges(0), claimsTried: map[claimsKey][]uint16{},
 		admitted: map[*shape.NodeFilter]*admittedNodes{}, overlaps: map[[2]*shape.NodeFilter]bool{}, domains: newDomainSets(), lastStaying: newDomainSets(),
 		counts: map[string]map[*shape.Shape]*podCounts{}, repellers: map[string]map[*shape.Shape]bool{},
 	}
@@ -111,7 +113,7 @@ func (c *Cache) PodChanged(pod *shape.Shape, inUse bool) {
 // Without returns a cache for a what-if, in which the rules do not count the pods that keep those nodes. It takes no events.
 func (c *Cache) Without(nodes sets.Set[string]) *Cache {
 	without := *c
-	without.changes = &Changes{recounted: sets.New[*shape.Shape]()}
+	without.changes = newChanges(0)
 	without.View, without.counts = c.View.Without(nodes), make(map[string]map[*shape.Shape]*podCounts, len(c.counts))
 	for namespace, counts := range c.counts {
 		without.counts[namespace] = maps.Clone(counts)
@@ -138,6 +140,7 @@ func (c *Cache) dropCountsOf(pod *shape.Shape) {
 			outdated := counts.affinity.satisfiedBy(pod) || counts.antiAffinity.conflictsWith(pod) || s.Namespace == pod.Namespace && counts.spread.selects(pod)
 			if outdated {
 				c.changes.recounted.Insert(s)
+				c.changes.recountedIn.Insert(s.Namespace)
 			}
 			return outdated
 		})
@@ -160,6 +163,7 @@ func (c *Cache) Sweep() {
 
 func (c *Cache) dropNodeSets() {
 	clear(c.overlaps)
+	clear(c.claimsTried)
 	clear(c.domains.known)
 	clear(c.lastStaying.known)
 }

@@ -15,8 +15,14 @@ type Changes struct {
 	// Serial counts the times that changes have been taken, so that a planner can tell if it has missed some.
 	Serial int
 	// recounted holds the shapes whose counts of pods have been dropped.
+	// recountedIn holds their namespaces.
 	recounted        sets.Set[*shape.Shape]
+	recountedIn      sets.Set[string]
 	storage, devices bool
+}
+
+func newChanges(serial int) *Changes {
+	return &Changes{Serial: serial, recounted: sets.New[*shape.Shape](), recountedIn: sets.New[string]()}
 }
 
 // TakeChanges returns what has changed since it was last called.
@@ -24,12 +30,19 @@ func (c *Cache) TakeChanges() *Changes {
 	changes := c.changes
 	changes.Changes = c.ledger.TakeChanges()
 	changes.devices = c.Devices().TakeChanged() || changes.devices
-	c.changes = &Changes{Serial: changes.Serial + 1, recounted: sets.New[*shape.Shape]()}
+	if c.changes = newChanges(changes.Serial + 1); changes.devices || changes.All {
+		clear(c.claimsTried)
+	}
 	return changes
 }
 
 // Recounts reports whether a change that has yet to be taken is one to the pods that some shape counts.
 func (c *Cache) Recounts() bool { return len(c.changes.recounted) > 0 }
+
+// MayAffect reports false if no shape of the namespace is affected, and it has the same pods.
+func (c *Changes) MayAffect(namespace string) bool {
+	return c.storage || c.devices || c.Namespaces.Has(namespace) || c.recountedIn.Has(namespace)
+}
 
 // Affect reports whether the rules may now say something else about the shape, on a node that has not changed.
 func (c *Changes) Affect(s *shape.Shape) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -49,13 +50,48 @@ func (devicesRule) start(c *Checker) filter {
 	if f.fault == nil && f.claims.AdminAccess() && c.cycle.NamespaceLabels(c.shape.Namespace)[resourceapi.DRAAdminNamespaceLabelKey] != "true" {
 		f.fault = errors.New("a claim template asks for adminAccess: label the namespace " + resourceapi.DRAAdminNamespaceLabelKey + "=true")
 	}
-	// A selector that fails on one node makes the scheduler give up on the pod, whatever room the others have.
-	for _, n := range c.cycle.Admitting(c.shape) {
-		if f.fault == nil {
-			_, f.fault = f.claims.Room(c.cycle.forDevices(&Node{Node: n}), f.most(n))
-		}
+	if f.fault == nil {
+		f.tryOnEveryNode()
 	}
 	return f
+}
+
+type claimsKey struct {
+	filter *shape.NodeFilter
+	claims uint64
+}
+
+// tryOnEveryNode finds faults and doubts. A selector that fails on one node makes the scheduler give up on the pod, whatever room the others have.
+func (f *devicesFilter) tryOnEveryNode() {
+	nodes := f.cycle.Admitting(f.shape)
+	digest, alike := f.claims.Digest()
+	key := claimsKey{shape.Filter(f.shape), digest}
+	tried := f.cycle.claimsTried[key]
+	if tried == nil || !alike {
+		if tried = make([]uint16, len(nodes)); alike {
+			f.cycle.claimsTried[key] = tried
+		}
+	}
+	for i, n := range nodes {
+		if tried[i] == math.MaxUint16 {
+			continue
+		}
+		most := f.most(n)
+		if most <= int64(tried[i]) {
+			continue
+		}
+		pods, err := f.claims.Room(f.cycle.forDevices(&Node{Node: n}), most)
+		switch {
+		case err != nil:
+			f.fault = err
+			return
+		case f.claims.Unfinished() || f.claims.Remote() || f.claims.Doubt() != "":
+		case pods < most:
+			tried[i] = math.MaxUint16 // The devices have run out, so more pods would show nothing new.
+		default:
+			tried[i] = uint16(min(most, math.MaxUint16-1))
+		}
+	}
 }
 
 // mayShareDevices reports whether pods of two shapes with device claims may get the same device or claim.

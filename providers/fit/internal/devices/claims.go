@@ -120,6 +120,9 @@ func (c *Claims) AdminAccess() bool {
 	})
 }
 
+// Digest is equal for claims that get the same answers. It reports false if the pods share a claim, since its state then matters too.
+func (c *Claims) Digest() (digest uint64, ok bool) { return c.own.digest, len(c.shared) == 0 }
+
 // FirstPodDecides reports whether the next pod has a shared claim allocated, which the other pods must then follow.
 func (c *Claims) FirstPodDecides() bool {
 	return slices.ContainsFunc(c.shared, (*sharedClaim).unallocated)

@@ -14,15 +14,17 @@ import (
 type baseline struct {
 	*settled
 	// serial is that of the changes that the plan took in.
-	serial     int
-	supplied   *supplyIndex
-	schedulers []string
-	inStock    map[string]inStock
+	serial         int
+	demandsVersion uint64
+	lastTier       int64
+	supplied       *supplyIndex
+	schedulers     []string
+	inStock        map[string]inStock
 	// nodes and shapes are those of the demands that have not settled.
 	nodes  sets.Set[*ledger.Node]
 	shapes []*shape.Shape
-	// unsettled is shapes without those of pods that the scheduler has yet to try.
-	unsettled []*shape.Shape
+	// unsettled are the buffers among those demands.
+	unsettled []*Demand
 	// waitingIn holds the namespaces of the waiting pods.
 	waitingIn sets.Set[string]
 	// costs has the split of each added node's price, in the ledger's order.
@@ -40,7 +42,7 @@ func (r *run) newBaseline() *baseline {
 		return nil
 	}
 	b := &baseline{
-		settled: r.settled, supplied: r.supplied, schedulers: slices.Clone(r.Schedulers),
+		settled: r.settled, supplied: r.supplied, schedulers: slices.Clone(r.Schedulers), demandsVersion: r.DemandsVersion, lastTier: r.lastTier,
 		inStock: map[string]inStock{}, nodes: r.shifted, waitingIn: sets.New[string](), costs: r.nodeCosts,
 	}
 	if b.settled == nil {
@@ -61,9 +63,8 @@ func (r *run) newBaseline() *baseline {
 		}
 		if b.shapes = append(b.shapes, d.shape); d.buffer == nil {
 			b.waitingIn.Insert(d.shape.Namespace)
-		}
-		if d.buffer != nil || d.optional < d.want {
-			b.unsettled = append(b.unsettled, d.shape)
+		} else {
+			b.unsettled = append(b.unsettled, d.buffer)
 		}
 		for n := range d.before {
 			if !n.Future() {
@@ -93,7 +94,7 @@ func (r *run) noteShifts(d *demand, should map[*node]int64) {
 	}
 }
 
-// DependsOn reports whether the plan is likely to change now that a pod has come, or else gone. The pod may be nil.
+// DependsOn reports whether a pod that has come, or else gone, may well cost a buffer its room or call for a machine. The pod may be nil.
 func (r *Result) DependsOn(cache *constraint.Cache, pod *ledger.Pod, came bool) bool {
 	if pod == nil {
 		return false
@@ -110,13 +111,5 @@ func (r *Result) DependsOn(cache *constraint.Cache, pod *ledger.Pod, came bool) 
 	if pod.Node == "" && pod.UnschedulableSince == 0 {
 		return false // The scheduler is about to bind it or to refuse it, and that is the event to go by.
 	}
-	if n == nil || !pod.Bound || !n.Usable() || cache.Recounts() || came && len(b.byNode[n]) > 0 || b.nodes.Has(n) {
-		return true
-	}
-	for other := range b.looking {
-		if n.Index() < other.lookedAt && cache.Admits(other.Shape, n) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(b.unsettled, func(s *shape.Shape) bool { return cache.Admits(s, n) })
+	return n == nil || !pod.Bound || !n.Usable() || cache.Recounts() || came && (len(b.byNode[n]) > 0 || b.nodes.Has(n))
 }

@@ -73,13 +73,21 @@ func (r *run) newDemand(id string, s *shape.Shape) *demand {
 	return d
 }
 
-func (r *run) addBuffers() {
-	r.lastTier = beforeBuffers
+func (r *run) findLastTier() int64 {
+	if r.partial != nil && r.partial.sameDemands {
+		return r.partial.lastTier
+	}
+	last := int64(beforeBuffers)
 	for _, b := range r.Demands {
 		if _, quarantined := r.until[object{buffer: b.UID}]; !quarantined {
-			r.lastTier = max(r.lastTier, b.tier())
+			last = max(last, b.tier())
 		}
 	}
+	return last
+}
+
+func (r *run) addBuffers() {
+	r.lastTier = r.findLastTier()
 	for _, b := range r.takingPart() {
 		if !r.begin(object{buffer: b.UID}) {
 			r.chargePlaceholders(b)

@@ -22,6 +22,8 @@ const maxPartialRuns = 6
 type partial struct {
 	*baseline
 	cache *constraint.Cache
+	// sameDemands says that the input has the very demands that the baseline's had.
+	sameDemands bool
 	// demands take part. changed holds the nodes whose buffers have been taken in.
 	demands []*Demand
 	changed sets.Set[*ledger.Node]
@@ -37,7 +39,12 @@ func makePartialPlan(cache *constraint.Cache, last lastPlan, input Input, q *qua
 		return Result{}, false
 	}
 	p := &partial{baseline: b, cache: cache, changed: sets.New[*ledger.Node](), related: sets.New[*shape.Shape](), toRelate: b.shapes}
-	p.takeInChangedBuffers(input.Demands, changes)
+	if p.sameDemands = input.DemandsVersion != 0 && input.DemandsVersion == b.demandsVersion; !p.sameDemands {
+		p.takeInChangedBuffers(input.Demands, changes.Serial)
+	} else {
+		p.demands = b.unsettled
+	}
+	p.takeInByRules(changes)
 	p.takeInChangedSupply(input.Supply)
 	for namespace := range b.waitingIn { // A pod can stop counting without an event, as one that is stuck does.
 		p.takeInSeated(namespace)
@@ -65,29 +72,38 @@ func (p *partial) takeIn(b *settledBuffer) {
 	p.demands, p.toRelate = append(p.demands, b.current), append(p.toRelate, b.Shape)
 }
 
-func (p *partial) takeInChangedBuffers(demands []*Demand, changes *constraint.Changes) {
-	same := 0
+func (p *partial) takeInChangedBuffers(demands []*Demand, serial int) {
 	for _, d := range demands {
-		b := p.buffers[d.UID]
-		if b == nil || b.Demand != *d {
-			p.demands, p.toRelate = append(p.demands, d), append(p.toRelate, d.Shape)
-			continue
-		}
-		b.current, b.seenIn = d, changes.Serial
-		if changes.Affect(b.Shape) || b.Mode == Pinned && changes.Buffers.Has(b.UID) || b.Seats != nil && changes.Namespaces.Has(b.Shape.Namespace) {
-			p.takeIn(b)
+		if b := p.buffers[d.UID]; b != nil && b.Demand == *d {
+			b.current, b.seenIn = d, serial
 		} else {
-			same++
+			p.demands, p.toRelate = append(p.demands, d), append(p.toRelate, d.Shape)
 		}
-	}
-	if same == len(p.buffers) {
-		return
 	}
 	for _, b := range p.buffers {
-		if b.seenIn != changes.Serial { // It has changed or gone.
+		if b.seenIn != serial { // It has changed or gone.
 			p.remove(b)
 			p.nodes.Insert(b.on...)
 			p.toRelate = append(p.toRelate, b.Shape)
+		}
+	}
+}
+
+// takeInByRules takes in the buffers that a change affects wherever it was.
+func (p *partial) takeInByRules(changes *constraint.Changes) {
+	for namespace, buffers := range p.byNamespace {
+		if !changes.MayAffect(namespace) {
+			continue
+		}
+		for b := range buffers {
+			if changes.Affect(b.Shape) || b.Seats != nil && changes.Namespaces.Has(namespace) {
+				p.takeIn(b)
+			}
+		}
+	}
+	for uid := range changes.Buffers {
+		if b := p.buffers[uid]; b != nil && b.Mode == Pinned {
+			p.takeIn(b)
 		}
 	}
 }

@@ -84,7 +84,7 @@ func (g *stock) busy() bool {
 
 func (s *settled) add(r *run, d *demand) {
 	outcome := r.plan.Outcomes[d.buffer.UID]
-	b := &settledBuffer{Demand: *d.buffer, lookedAt: d.lookedAt, short: d.short() > 0}
+	b := &settledBuffer{Demand: *d.buffer, current: d.buffer, lookedAt: d.lookedAt, short: d.short() > 0}
 	if constraint.ClaimsDevices(d.shape) {
 		b.lookedAt = math.MaxInt // Its claims are tried on every node.
 	}

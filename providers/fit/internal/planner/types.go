@@ -171,6 +171,8 @@ type Input struct {
 	Supply
 	Now     time.Time
 	Demands []*Demand
+	// DemandsVersion saves comparing them with the last plan's. Unless it is 0, it must change whenever they do.
+	DemandsVersion uint64
 	// Volumes looks up a waiting pod's claims.
 	Volumes func(namespace string, claims []string) shape.Volumes
 	// Schedulers names those besides the default one that filter nodes as it does.
