@@ -134,6 +134,9 @@ func (c *crew) killAlone(ctx context.Context, times int) {
 			if closed(toWorkload) || closed(toManagement) {
 				c.count(c.lone.figure+" between a write and its reply", 1)
 			}
+			if closed(toManagement) {
+				c.count(c.lone.figure+" between a write to the management cluster and its reply", 1)
+			}
 			c.workload.TrapWrite(0)
 			c.management.TrapWrite(0)
 		}

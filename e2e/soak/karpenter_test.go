@@ -52,7 +52,8 @@ func (p *pool) besideKarpenter(ctx context.Context, _ int) {
 		deleted := p.Dynamic.Resource(lab.NodeClaims).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 		nodes, err := p.nodes(ctx)
 		if len(nodes) > 0 {
-			return fmt.Errorf("%s is left", nodes[0].Name)
+			// Karpenter leaves a node behind if its claim goes before the node has registered.
+			return errors.Join(fmt.Errorf("%s is left", nodes[0].Name), p.DeleteNode(ctx, nodes[0].Name))
 		}
 		return errors.Join(deleted, err)
 	})
