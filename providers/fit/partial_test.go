@@ -350,14 +350,19 @@ func TestOnlyAPodThatMayTakeRoomIsPressing(t *testing.T) {
 		"bound away from room":          {pod("job", "cpu=1"), pod("job", "cpu=1", on("b")), false},
 		"bound where there is room":     {pod("job", "cpu=1"), pod("job", "cpu=1", on("a")), true},
 		"bound to an empty node":        {pod("job", "cpu=1"), pod("job", "cpu=1", on("empty")), true},
+		"bound to room that can move":   {nil, pod("job", "cpu=1", on("c1")), false},
+		"bound to room that cannot":     {nil, pod("job", "cpu=1", on("d")), true},
 		"counted by a rule":             {nil, pod("web", "cpu=1", on("b")), true},
 		"gone from other nodes":         {pod("job", "cpu=1", on("b")), nil, false},
 		"gone, though a rule counts it": {pod("web", "cpu=1", on("b")), nil, true},
 	} {
 		w := newWorld()
 		w.nodes(node("a", "cpu=8", in("a")), node("b", "cpu=8", in("b")), node("empty", "cpu=8", in("b")))
+		w.nodes(node("c1", "cpu=4", in("c")), node("c2", "cpu=8", in("c")), node("d", "cpu=4", in("d")))
+		w.buffer("c", 1, pod("db", "cpu=1", onlyIn("c")))
+		w.buffer("d", 1, pod("db", "cpu=1", onlyIn("d")))
 		w.buffer("web", 1, pod("web", "cpu=1", onlyIn("a"), apartFrom("web", host)))
-		for _, name := range []string{"a", "b"} {
+		for _, name := range []string{"a", "b", "c1", "c2", "d"} {
 			w.pods(3, pod("old", "cpu=1", on(name)))
 		}
 		set := func(p *corev1.Pod) (slim *fit.Pod) {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +42,9 @@ type process struct {
 
 // Operator runs until ctx ends, and then drains.
 func Operator(ctx context.Context, o *options.Run) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(70) // Most of the heap is caches that stay, and plans make little garbage.
+	}
 	p, err := newProcess(o)
 	if err != nil {
 		return err

@@ -60,7 +60,7 @@ const annotationDaemonPod = "cluster-autoscaler.kubernetes.io/daemonset-pod"
 func NewPod(pod *corev1.Pod, ownNamespace string, newShape func(*corev1.Pod) *shape.Shape) *Pod {
 	p := &Pod{
 		Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion,
-		Node: pod.Spec.NodeName, Bound: pod.Spec.NodeName != "",
+		Node: shared(pod.Spec.NodeName), Bound: pod.Spec.NodeName != "",
 		Created:     pod.CreationTimestamp.Unix(),
 		Containers:  ContainerNames(&pod.Spec),
 		Claims:      claimsOf(pod),
@@ -70,7 +70,7 @@ func NewPod(pod *corev1.Pod, ownNamespace string, newShape func(*corev1.Pod) *sh
 	}
 	owner := metav1.GetControllerOfNoCopy(pod)
 	if owner != nil {
-		p.Owner, p.Controlled, p.stateful = owner.UID, true, owner.Kind == "StatefulSet"
+		p.Owner, p.Controlled, p.stateful = shared(owner.UID), true, owner.Kind == "StatefulSet"
 	}
 	p.eviction = evictionOf(pod, owner)
 	_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
@@ -87,6 +87,9 @@ func NewPod(pod *corev1.Pod, ownNamespace string, newShape func(*corev1.Pod) *sh
 	}
 	return p
 }
+
+// shared returns a copy of the text that other pods are likely to have too.
+func shared[T ~string](text T) T { return unique.Make(text).Value() }
 
 func (p *Pod) readPending(pod *corev1.Pod) {
 	p.Node = pod.Status.NominatedNodeName

@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/headroom-operator/headroom/providers/fit/internal/constraint"
 	"github.com/headroom-operator/headroom/providers/fit/internal/ledger"
 	"github.com/headroom-operator/headroom/providers/fit/internal/shape"
 )
@@ -92,24 +91,4 @@ func (r *run) noteShifts(d *demand, should map[*node]int64) {
 			}
 		}
 	}
-}
-
-// DependsOn reports whether a pod that has come, or else gone, may well cost a buffer its room or call for a machine. The pod may be nil.
-func (r *Result) DependsOn(cache *constraint.Cache, pod *ledger.Pod, came bool) bool {
-	if pod == nil {
-		return false
-	}
-	b, n := r.baseline, cache.Node(pod.Node)
-	if b == nil || pod.Role != ledger.RoleWorkload {
-		return true
-	}
-	for other := range b.byNamespace[pod.Shape.Namespace] {
-		if other.Seats != nil {
-			return true
-		}
-	}
-	if pod.Node == "" && pod.UnschedulableSince == 0 {
-		return false // The scheduler is about to bind it or to refuse it, and that is the event to go by.
-	}
-	return n == nil || !pod.Bound || !n.Usable() || cache.Recounts() || came && (len(b.byNode[n]) > 0 || b.nodes.Has(n))
 }
