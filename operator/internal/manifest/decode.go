@@ -203,10 +203,10 @@ func (r *reader) object(raw *unstructured.Unstructured) error {
 	key := [3]string{raw.GetKind(), namespace, name}
 	if i, seen := r.index[key]; seen {
 		r.Objects[i] = object
-	} else {
-		r.index[key], r.Objects = len(r.Objects), append(r.Objects, object)
+		return nil
 	}
-	return nil
+	r.index[key], r.Objects = len(r.Objects), append(r.Objects, object)
+	return r.read.addToPlan(object)
 }
 
 // misspelt returns an error if an object to be skipped is of a kind that cannot exist.

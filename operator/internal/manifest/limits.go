@@ -4,6 +4,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-operator/headroom/crds"
 )
 
 // docs/limits.md states these.
@@ -20,6 +25,9 @@ const (
 	// The parts of the objects that are kept, in all and of one. Each may become a struct of 400 bytes.
 	maxParts       = 500_000
 	maxObjectParts = 100_000
+	// A plan works on each buffer, with each LimitRange and ResourceQuota of its namespace.
+	maxBuffers  = 10_000
+	maxPolicies = 100
 )
 
 const passLess = "which is the limit: pass only the buffers and what they refer to"
@@ -29,7 +37,9 @@ var errTooDeep = fmt.Errorf("it is nested more than %d deep, which is the limit"
 // budget is how much has been read so far.
 type budget struct {
 	size
-	objects, parts int
+	objects, parts, buffers int
+	// policies counts by namespace.
+	policies map[string]int
 }
 
 func (b *budget) add(s size) error {
@@ -45,6 +55,31 @@ func (b *budget) add(s size) error {
 func (b *budget) addObject() error {
 	if b.objects++; b.objects > maxObjects {
 		return fmt.Errorf("the input has more than %d documents and items, %s", maxObjects, passLess)
+	}
+	return nil
+}
+
+// addToPlan counts the kinds that multiply a plan's work.
+func (b *budget) addToPlan(object metav1.Object) error {
+	switch o := object.(type) {
+	case *crds.CapacityBuffer:
+		if b.buffers++; b.buffers > maxBuffers {
+			return fmt.Errorf("the input has more than %d buffers, which is the limit: plan for some at a time", maxBuffers)
+		}
+	case *corev1.LimitRange:
+		return b.addPolicies(o.Namespace, max(len(o.Spec.Limits), 1))
+	case *corev1.ResourceQuota:
+		return b.addPolicies(o.Namespace, 1)
+	}
+	return nil
+}
+
+func (b *budget) addPolicies(namespace string, count int) error {
+	if b.policies == nil {
+		b.policies = map[string]int{}
+	}
+	if b.policies[namespace] += count; b.policies[namespace] > maxPolicies {
+		return fmt.Errorf("its namespace has more than %d ResourceQuotas and items of LimitRanges, which is the limit: merge them", maxPolicies)
 	}
 	return nil
 }

@@ -29,6 +29,14 @@ func nestedAliases(n int, format string) string {
 	return text
 }
 
+func numbered(n int, format string) string {
+	text := &strings.Builder{}
+	for i := range n {
+		fmt.Fprintf(text, format, i)
+	}
+	return text.String()
+}
+
 func TestInputPastALimitIsRefusedByName(t *testing.T) {
 	const objectValues, objectBytes = "more than 500000 values, which is the limit of one object", "larger than 8 MiB, which is the limit of one object"
 	numbers := strings.Repeat("1,", maxObjectValues) + "1"
@@ -39,6 +47,10 @@ func TestInputPastALimitIsRefusedByName(t *testing.T) {
 		"merge keys":             {nestedAliases(40, "{<<: [#, #]}"), "with its aliases expanded"},
 		"depth through aliases":  {nestedAliases(3, strings.Repeat("[", 50)+"#"+strings.Repeat("]", 50)), "more than 100 deep"},
 		"an alias of itself":     {configMap + "a: &a [*a]", "alias of itself"},
+		"a tag directive":        {"%TAG ! long\u0085--- \n" + configMap + "a: !a 1", "%TAG directive"},
+		"many buffers":           {numbered(maxBuffers+1, `{"apiVersion": "autoscaling.x-k8s.io/v1beta1", "kind": "CapacityBuffer", "metadata": {"name": "b%d"}}`), "more than 10000 buffers"},
+		"many quotas":            {numbered(maxPolicies+1, `{"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q%d"}}`), "more than 100 ResourceQuotas"},
+		"many ranges":            {numbered(maxPolicies/2+1, `{"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "r%d"}, "spec": {"limits": [{}, {}]}}`), "items of LimitRanges"},
 		"deep JSON":              {widget + strings.Repeat("[", 200) + strings.Repeat("]", 201) + "}", "more than 100 deep"},
 		"numbers":                {"[" + strings.Repeat("1,", maxValues) + "1]", "more than 5000000 values"},
 		"numbers in JSON":        {widget + numbers + "]}", objectValues},
@@ -76,6 +88,12 @@ func TestAnchorsAndMergeKeysAreRead(t *testing.T) {
 	}
 	if b := set.Objects[0].(*corev1.Pod).Spec.Containers[1]; b.Name != "b" || b.Resources.Requests.Cpu().Value() != 2 {
 		t.Errorf("the second container is %+v", b)
+	}
+}
+
+func TestAScriptMayMentionATagDirective(t *testing.T) {
+	if _, err := readText(configMap + "data:\n  a: |\n    %TAG ! b\n    docker pull app:%TAG%\n"); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"errors"
+	"regexp"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -27,8 +28,14 @@ func sizeOf(text []byte) size {
 	return s
 }
 
+// A tag directive is an alias too: the parser copies its prefix into each tag that uses it.
+var tagDirective = regexp.MustCompile(`(^\x{feff}*|[\n\x{85}\x{2028}\x{2029}])%TAG[ \t]`)
+
 // aliased returns how much the aliases of a YAML document add to it, without expanding them.
 func aliased(text []byte) (size, error) {
+	if bytes.Contains(text, []byte("%TAG")) && tagDirective.Match(text) {
+		return size{}, errors.New("it has a %TAG directive, which no manifest needs: remove that")
+	}
 	if !bytes.ContainsRune(text, '&') || !bytes.ContainsRune(text, '*') {
 		return size{}, nil
 	}
