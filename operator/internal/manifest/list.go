@@ -46,7 +46,7 @@ func cutJSONItems(text []byte) (head document, items iter.Seq[document], ok bool
 func cutYAMLItems(text []byte) (head document, items iter.Seq[document], ok bool) {
 	key, start := -1, 0
 	for line := range bytes.Lines(text) {
-		if rest, found := bytes.CutPrefix(line, []byte("items:")); key < 0 && found && blank(rest) {
+		if rest, found := bytes.CutPrefix(line, []byte("items:")); key < 0 && found && blank(rest) && !bytes.HasPrefix(rest, []byte("#")) {
 			key = start
 		} else if key >= 0 && !blank(line) {
 			break

@@ -17,7 +17,7 @@ func addSeeds(f *testing.F) {
 	for _, text := range []string{
 		bufferYAML, bufferJSON + bufferJSON, bufferJSON + "\n---\n" + bufferYAML, "---\n--- # none\n" + bufferYAML + "---\n", "{a: 1}\n--- b", podAsking("1"),
 		"apiVersion: v1\nitems:\n- {apiVersion: v1, kind: Namespace, metadata: {name: a}}\n# b\n-\n  a: |\n    - b\nkind: List\n",
-		nestedAliases(3, "{<<: [#, #]}"), "- ? a\n  : [b, {c, d}]\n- - - e\n",
+		nestedAliases(3, "{<<: [#, #]}"), "- ? a\n  : [b, {c, d}]\n- - - e\n", "items:#\n-",
 	} {
 		f.Add(text)
 	}
