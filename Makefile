@@ -74,14 +74,14 @@ sizing: ## Score automatic sizing on generated demand, and on each *.csv.gz in t
 FUZZTIME ?= 30s
 fuzz: ## Run each fuzz test for FUZZTIME=30s; RUN=REGEXP picks some, by folder or name
 	@grep -r -o --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' crds observability operator pipeline providers | sed 's|/[^/]*:func | |' | sort | grep -E '$(or $(RUN),.)' | \
-	while read -r folder name; do echo "$$folder $$name"; $(GO) test -run '^$$' -fuzz "^$$name\$$" -fuzztime '$(FUZZTIME)' $(FUZZFLAGS) "./$$folder" || exit; done
+	while read -r folder name; do echo "$$folder $$name"; $(GO) test -run '^$$' -fuzz "^$$name\$$" -fuzztime '$(FUZZTIME)' "./$$folder" || exit; done
 
 # Each case that reports its peak memory needs a process of its own.
 LIMIT_CASES := manifest/export-100 manifest/export-1000 manifest/export-30MB manifest/densest-object manifest/aliases manifest/numbers-30MB \
   trace/rows-100k trace/rows-1M trace/gzip-bomb
 .PHONY: bench-limits
 bench-limits: ## Measure the time and memory that large input takes, with no cluster
-	@$(GO) test -p 1 -run '^$$' -bench Limits -benchtime=5x ./pipeline/internal/translate ./pipeline/internal/demand
+	@$(GO) test -run '^$$' -bench Limits -benchtime=3x ./pipeline/internal/translate
 	@for case in $(LIMIT_CASES); do $(GO) test -run '^$$' -bench "Limits/^$${case#*/}\$$" -benchtime=1x "./operator/internal/$${case%/*}" | grep '^Benchmark' || exit; done
 
 .PHONY: bench

@@ -23,7 +23,7 @@ const (
 	// maxDepth bounds the nesting of an object, the lists around it included.
 	maxDepth = 100
 	// The parts of the objects that are kept, in all and of one. Each may become a struct of 400 bytes.
-	maxParts       = 500_000
+	maxParts       = 750_000
 	maxObjectParts = 100_000
 	// A plan works on each buffer, with each LimitRange and ResourceQuota of its namespace.
 	maxBuffers  = 10_000

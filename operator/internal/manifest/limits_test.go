@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime/metrics"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -64,7 +65,7 @@ func TestInputPastALimitIsRefusedByName(t *testing.T) {
 		"a long string":          {configMap + "a: " + strings.Repeat("x", maxObjectBytes), objectBytes},
 		"tiny documents":         {"{\"apiVersion\": \"v1\", \"kind\": \"List\"}" + strings.Repeat(" null", maxObjects), "more than 100000 documents and items"},
 		"empty containers":       {`{"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [` + strings.Repeat("{},", maxObjectParts) + "{}]}}", "more than 100000 maps and list items"},
-		"many kept":              {strings.Repeat(widget+strings.Repeat("{},", 90_000)+"{}]}", 6), "more than 500000 maps and list items"},
+		"many kept":              {strings.Repeat(widget+strings.Repeat("{},", 90_000)+"{}]}", 9), "more than 750000 maps and list items"},
 		"a quantity in a status": {"{apiVersion: apps/v1, kind: StatefulSet, spec: {volumeClaimTemplates: [{status: {capacity: {storage: '1e-999999999'}}}]}}", "out of range"},
 	} {
 		if _, err := readText(c.text); err == nil || !strings.Contains(err.Error(), c.want) {
@@ -170,15 +171,29 @@ func BenchmarkLimits(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			text := c.text()
-			for b.Loop() {
+			reportCPU(b, func() {
 				if _, err := readText(text); (err != nil) != c.refused {
 					b.Fatal(err)
 				}
-			}
+			})
 			held := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
 			metrics.Read(held)
 			b.ReportMetric(float64(held[0].Value.Uint64())/(1<<20), "MiB-peak")
 			b.ReportMetric(float64(len(text))/(1<<20), "MiB-input")
 		})
 	}
+}
+
+// reportCPU calls op in the benchmark's loop. Unlike ns/op, what it reports holds on a busy machine.
+func reportCPU(b *testing.B, op func()) {
+	used := func() float64 {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e6
+	}
+	before := used()
+	for b.Loop() {
+		op()
+	}
+	b.ReportMetric((used()-before)/float64(b.N), "CPU-ms/op")
 }

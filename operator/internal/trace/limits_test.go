@@ -9,6 +9,7 @@ import (
 	"runtime/metrics"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/iotest"
 )
@@ -80,15 +81,29 @@ func BenchmarkLimits(b *testing.B) {
 			fmt.Fprintln(w, "start,end,note")
 			c.write(w)
 			_ = w.Close()
-			for b.Loop() {
+			reportCPU(b, func() {
 				unpacked, _ := gzip.NewReader(bytes.NewReader(packed.Bytes()))
 				if _, err := decode(unpacked); errors.Is(err, errTooLarge) != c.refused || err != nil && !c.refused {
 					b.Fatal(err)
 				}
-			}
+			})
 			held := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
 			metrics.Read(held)
 			b.ReportMetric(float64(held[0].Value.Uint64())/(1<<20), "MiB-peak")
 		})
 	}
+}
+
+// reportCPU calls op in the benchmark's loop. Unlike ns/op, what it reports holds on a busy machine.
+func reportCPU(b *testing.B, op func()) {
+	used := func() float64 {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e6
+	}
+	before := used()
+	for b.Loop() {
+		op()
+	}
+	b.ReportMetric((used()-before)/float64(b.N), "CPU-ms/op")
 }

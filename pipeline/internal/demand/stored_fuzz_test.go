@@ -40,20 +40,3 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
-
-func BenchmarkLimits(b *testing.B) {
-	b.Run("history", func(b *testing.B) {
-		h := &demand.History{}
-		for i := range int64(demand.KeptHours * 12) {
-			h.SetLevel(start+i*300, demand.Level{Size: i % 97, Idle: i % 89, Cost: float64(i%83) / 7})
-			h.Came(start+i*300, i%101)
-		}
-		stored := h.Encode()
-		for b.Loop() {
-			if h, err := demand.Decode(stored); err != nil || h.Encode() != stored {
-				b.Fatal(err)
-			}
-		}
-		b.ReportMetric(float64(len(stored))/1024, "KiB-stored")
-	})
-}

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-operator/headroom/crds"
+	"github.com/headroom-operator/headroom/pipeline/internal/demand"
 	"github.com/headroom-operator/headroom/pipeline/internal/inputs"
 	"github.com/headroom-operator/headroom/pipeline/internal/result"
 	"github.com/headroom-operator/headroom/pipeline/internal/trim"
@@ -174,23 +176,54 @@ func BenchmarkLimits(b *testing.B) {
 			template := &put(r, r.Caches.PodTemplates, "web", c.template).Template
 			*template = *trim.Template(template) // As the cache does.
 			before := liveHeap()
-			for b.Loop() {
+			reportCPU(b, func() {
 				for i := range c.buffers {
 					r.buffer(fmt.Sprint("b", i), "podTemplateRef: {name: web}, replicas: 1", c.annotations...)
 				}
 				if problem := cmp.Or(r.result("b0").Problem, &result.Problem{}); problem.Reason != c.refusal {
 					b.Fatal(problem)
 				}
-			}
+			})
 			b.ReportMetric((liveHeap()-before)/(1<<20), "MiB-kept")
 			runtime.KeepAlive(r)
 		})
 	}
 }
 
+// BenchmarkLimitsOfAHistory reads and writes five weeks in which each period differs from the last.
+func BenchmarkLimitsOfAHistory(b *testing.B) {
+	h := &demand.History{}
+	for i := range int64(demand.KeptHours * 12) {
+		h.SetLevel(monday.Unix()+i*300, demand.Level{Size: i % 97, Idle: i % 89, Cost: float64(i%83) / 7})
+		h.Came(monday.Unix()+i*300, i%101)
+	}
+	stored := h.Encode()
+	reportCPU(b, func() {
+		if h, err := demand.Decode(stored); err != nil || h.Encode() != stored {
+			b.Fatal(err)
+		}
+	})
+	b.ReportMetric(float64(len(stored))/1024, "KiB-stored")
+}
+
 func liveHeap() float64 {
 	var stats runtime.MemStats
 	runtime.GC()
+	runtime.GC() // The second empties the pools.
 	runtime.ReadMemStats(&stats)
 	return float64(stats.HeapAlloc)
+}
+
+// reportCPU calls op in the benchmark's loop. Unlike ns/op, what it reports holds on a busy machine.
+func reportCPU(b *testing.B, op func()) {
+	used := func() float64 {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e6
+	}
+	before := used()
+	for b.Loop() {
+		op()
+	}
+	b.ReportMetric((used()-before)/float64(b.N), "CPU-ms/op")
 }
