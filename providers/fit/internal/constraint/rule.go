@@ -23,8 +23,8 @@
 //   - Most plans leave out the buffers that no change can affect. A rule that looks beyond one
 //     node must say which those are, in changes.go. Have partial_test.go draw pods that use it.
 //   - Waiting pods are planned together unless their labels matter. A rule that reads labels says so in labels.go.
-//   - A buffer for a custom kind copies only some fields from a live pod. If the rule reads
-//     another, add it to withoutIdentity in pipeline/internal/workload.
+//   - A buffer keeps only some fields of its pod. If the rule reads another, add it to
+//     pipeline/internal/trim and, for custom kinds, to withoutIdentity in pipeline/internal/workload.
 //   - Placeholder pods obey the rule only if providers/placeholder copies what it reads.
 //     They never have the labels of the buffer's pod.
 package constraint
