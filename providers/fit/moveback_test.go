@@ -114,6 +114,22 @@ func TestReplacementsThatTurnOutUselessAreBoughtEverMoreRarely(t *testing.T) {
 	want(t, "the minutes of the purchases", minutes, []int{0, 1, 6, 26, 106})
 }
 
+func TestAReplacementThatComesDuringTheBackOffIsUsed(t *testing.T) {
+	w, dear, spot := failedOver()
+	w.occupy(dear, node("dear-1", "cpu=4"))
+	w.buffer("web", 4, pod("web", "cpu=1"))
+	for range 2 {
+		w.tidy()
+		dear.Shrinkable = 0 // The move lapses.
+		w.tidy()
+		dear.Shrinkable = 1
+	}
+	want(t, "purchases during the back-off", purchases(w.tidy()), counts{})
+	w.occupy(spot, node("spot-1", "cpu=4"))
+	w.tidy()
+	want(t, "needed", w.tidy().Needed, map[string]bool{"spot-1": true})
+}
+
 func TestFailingOverAndBackComesToRest(t *testing.T) {
 	check(t, propertyCases/2, func(t *rapid.T) {
 		w := drawScene(t).buyersOnly().spreadAlone().withPrices(t)

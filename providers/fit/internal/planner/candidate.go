@@ -39,6 +39,8 @@ type candidate struct {
 	moves    []move
 	used     float64
 	draining bool
+	// backsOff says that nothing may be bought to replace the node.
+	backsOff bool
 }
 
 type move struct {

@@ -41,12 +41,14 @@ func (c *consolidation) moveBack(g *group) {
 		if !movable || c.spoken.Has(name) {
 			continue
 		}
-		if cand := c.newCandidate(n, g.stock, false); cand.Why == "" && !c.backsOff(cand) || c.heldUp(cand) {
+		cand := c.newCandidate(n, g.stock, false)
+		// The back-off is for purchases. A replacement that has come after all is paid for.
+		if cand.backsOff = cand.Why == "" && c.backsOff(cand); cand.Why == "" && (!cand.backsOff || len(open) > 0) || c.heldUp(cand) {
 			nodes = append(nodes, cand)
 		}
 	}
 	slices.SortFunc(nodes, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(len(a.Pods), len(b.Pods)), byName(a.node, b.node))
+		return cmp.Or(trueFirst(!a.backsOff, !b.backsOff), cmp.Compare(len(a.Pods), len(b.Pods)), byName(a.node, b.node))
 	})
 	for nodes = nodes[:min(len(nodes), maxMoves)]; len(nodes) > 0; nodes = nodes[:len(nodes)/2] {
 		if c.tooMany(nodes) == "" && c.tryMove(g, nodes, open) {
@@ -102,6 +104,10 @@ func (g *group) mayDeliver() bool {
 func (c *consolidation) tryMove(g *group, nodes []*candidate, open []string) bool {
 	trial, why := c.whatIf(c.evacuationOf(nodes, open))
 	today := why == ""
+	if !today && nodes[len(nodes)-1].backsOff {
+		trial.recycle()
+		return false
+	}
 	if !today {
 		trial.buyOnlyFrom(g.InsteadOf, c.run)
 		why = trial.loss(c.run, func(d *demand) int64 { return d.placed })
