@@ -56,7 +56,12 @@ func (s *Sizer) Decide(h *demand.History, target float64) Decision {
 	if len(s.views[Burst]) > 0 {
 		d.Next = NextAfterPod(h.At)
 	}
+	held := h.At-d.Control.Confirmed < holdSeconds
 	if len(s.all) == 0 {
+		if held && d.Control.Size > 0 { // A restart can keep a size and lose all the pods that led to it.
+			d.Size, d.Cause = d.Control.Size, Shrinking
+			return d
+		}
 		if d.Control.Size, d.Control.Excess, d.Next = 0, 0, demand.Never; podsPerHour > 0 {
 			d.Cause = NoNeed
 		}
@@ -75,7 +80,7 @@ func (s *Sizer) Decide(h *demand.History, target float64) Decision {
 		s.forecast = s.forecast.plus(s.parts[cause], 1)
 	}
 	d.Size, d.Cause = s.forecast.settle(d.Control.Size, priceOf(s.all, target, allowed, steps)), NoNeed
-	if d.Size < d.Control.Size && h.At-d.Control.Confirmed < holdSeconds {
+	if d.Size < d.Control.Size && held {
 		d.Size, d.Cause = d.Control.Size, Shrinking
 		return d
 	}

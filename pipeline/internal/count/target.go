@@ -49,6 +49,10 @@ func RecallSized(buffer *crds.CapacityBuffer, target float64) *Sized {
 	if ready == nil {
 		return nil
 	}
+	// The message of a passing failure has taken the place of that about the size.
+	if ready.Reason == crds.ReasonTemporaryFailure && buffer.Status.Replicas != nil {
+		return &Sized{Chunks: int64(*buffer.Status.Replicas), Why: "it had that size before a passing failure"}
+	}
 	said := sizedInMessage.FindStringSubmatch(ready.Message)
 	if said == nil || said[2] != percent(target) {
 		return nil

@@ -172,6 +172,24 @@ func TestPodsAreCountedAfterARestartBeforeTheBufferNamesThem(t *testing.T) {
 	}
 }
 
+func TestARestartBeforeTheFirstWriteOfTheHistoryHoldsTheSize(t *testing.T) {
+	for _, ready := range []metav1.Condition{
+		{Reason: crds.ReasonAttributesSet, Message: "Asked for 6 (for the target of 95%, since its pods have needed that much a short while ago)."},
+		{Reason: crds.ReasonTemporaryFailure, Message: "could not write the managed PodTemplate"},
+	} {
+		r := newRig(t, "")
+		ready.Type = crds.ConditionReadyForProvisioning
+		r.buffer.Status = crds.CapacityBufferStatus{Replicas: new(int32(6)), Conditions: []metav1.Condition{ready}}
+		if got := r.Size(r.buffer, 0.95); got.Chunks != 6 || got.Changes.IsZero() {
+			t.Errorf("%s: after the restart the size is %+v, want 6 for a time", ready.Reason, got)
+		}
+		r.clock.Step(10 * time.Minute)
+		if got := r.Size(r.buffer, 0.95); got.Chunks != 0 || !got.Changes.IsZero() {
+			t.Errorf("%s: ten minutes without a pod later the size is %+v, want 0 for good", ready.Reason, got)
+		}
+	}
+}
+
 func TestAClockThatIsSetBackLosesNothingAndStopsNothing(t *testing.T) {
 	r := newRig(t, "")
 	began := r.clock.Now()
