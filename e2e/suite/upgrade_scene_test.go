@@ -82,6 +82,10 @@ func playScene(f *Fixture, binary string) *scene {
 	// Each give-back stays where it is because the write that would move it on is refused.
 	decrement := func(body string) bool { return setsReplicas(body) && strings.Contains(body, "leaving") }
 	failing := requests.Refuse(patchOf("machinesets", s.groups["failing"], decrement))
+	// A release may begin that give-back from a plan that is older than the back-off, and would then store the back-off only with the decrement.
+	requests.Refuse(patchOf("machinesets", s.groups["failing"], func(body string) bool {
+		return strings.Contains(body, "leaving") && !strings.Contains(body, "backoff")
+	}))
 	marked := requests.Refuse(patchOf("machinesets", s.groups["marked"], decrement))
 	draining := requests.Refuse(patchOf("machines", s.groups["draining"], containing(`headroom":null`)))
 	for _, part := range []string{"coming", "kept", "dead", "failing", "marked", "draining"} {
