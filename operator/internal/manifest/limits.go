@@ -118,7 +118,7 @@ func (s size) checkObject() error {
 	case s.bytes > maxObjectBytes:
 		return fmt.Errorf("it is larger than %d MiB, which is the limit of one object", maxObjectBytes>>20)
 	case s.values > maxObjectValues:
-		return fmt.Errorf("it has more than %d values, which is the limit of one object", maxObjectValues)
+		return fmt.Errorf("it has more than %d values, which is the limit of one object; commas and brackets in its strings count too", maxObjectValues)
 	case s.depth > maxDepth+1: // The parser has a node for the document too.
 		return errTooDeep
 	}

@@ -28,7 +28,7 @@ func (h header) readRows(text io.Reader) (*Trace, error) {
 		in.N = maxRowBytes
 		fields, err := r.Read()
 		if in.N == 0 {
-			return nil, fmt.Errorf("line %d: the row is longer than %d MiB, which is the limit: close its quotes, or keep only the columns start and end",
+			return nil, fmt.Errorf("line %d: the row is longer than %d MiB, which is the limit: close its quotes, delete empty lines before it, or keep only the columns start and end",
 				nextLine, maxRowBytes>>20)
 		} else if errors.Is(err, io.EOF) {
 			break

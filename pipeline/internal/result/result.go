@@ -53,10 +53,10 @@ func (p *Problem) Holds() bool {
 	}
 }
 
-// IsMistake reports whether the buffer or its pod is written wrongly, so that applying other objects would not help.
+// IsMistake reports whether the buffer or its pod is written wrongly or is past a limit, so that applying other objects would not help.
 func (p *Problem) IsMistake() bool {
 	switch p.Reason {
-	case crds.ReasonInvalidSpec, crds.ReasonInvalidAnnotation, crds.ReasonInvalidLimits, crds.ReasonPodTooLarge:
+	case crds.ReasonInvalidSpec, crds.ReasonInvalidAnnotation, crds.ReasonInvalidLimits, crds.ReasonPodTooLarge, crds.ReasonTooManyBuffers:
 		return true
 	default:
 		return false

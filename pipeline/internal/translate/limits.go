@@ -10,7 +10,7 @@ import (
 // copies of its pod in memory and in etcd, even if many refer to one template.
 const (
 	maxBuffers  = 5000
-	maxPodBytes = 16 << 20
+	maxPodBytes = 48 << 20
 )
 
 // markSurplus takes the buffers oldest first.
@@ -48,7 +48,7 @@ func (b *bufferState) checkBytes(chunk *workload.Chunk, free int) *result.Proble
 	if growth := chunk.Bytes - b.podBytes(); growth > max(free, 0) {
 		b.lacks = growth
 		return result.Problemf(crds.ReasonTooManyBuffers,
-			"the pods of its namespace's buffers would have more than %d MiB together, which is the limit: delete some buffers, or give them smaller pods", maxPodBytes>>20)
+			"the pods of its namespace's buffers would take more than %d MiB of memory together, which is the limit: delete some buffers, or give them smaller pods", maxPodBytes>>20)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-operator/headroom/crds"
@@ -102,18 +103,19 @@ func TestCopiesOfALargePodFillANamespaceAndStopNoOtherBuffer(t *testing.T) {
 	put(r, r.Caches.PodTemplates, "large", pinned())
 	r.buffer("web", "replicas: 1")
 	first := r.buffer("b000", "podTemplateRef: {name: large}, replicas: 1")
-	fitting := maxPodBytes / r.want("b000", 1).Granted.Template.Size()
+	pod := r.want("b000", 1).Granted.Template
+	fitting := maxPodBytes / trim.DecodedBytes(&corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec})
 	for i := range fitting + 1 {
 		r.buffer(fmt.Sprintf("b%03d", i+1), "podTemplateRef: {name: large}, replicas: 1")
 	}
-	next, last := fmt.Sprint("b", fitting), fmt.Sprint("b", fitting+1)
+	next, last := fmt.Sprintf("b%03d", fitting), fmt.Sprintf("b%03d", fitting+1)
 	wantRefused := func(name string) {
 		t.Helper()
-		if got := r.result(name); got.Granted != nil || got.Problem.Reason != crds.ReasonTooManyBuffers || !strings.Contains(got.Problem.Message, "16 MiB") {
+		if got := r.result(name); got.Granted != nil || got.Problem.Reason != crds.ReasonTooManyBuffers || !strings.Contains(got.Problem.Message, "48 MiB") {
 			t.Errorf("%s has the problem %v", name, got.Problem)
 		}
 	}
-	r.want(fmt.Sprint("b", fitting-1), 1)
+	r.want(fmt.Sprintf("b%03d", fitting-1), 1)
 	wantRefused(next)
 	r.buffer("web", "replicas: 2")
 	r.buffer("b001", "podTemplateRef: {name: large}, replicas: 2")
@@ -123,6 +125,23 @@ func TestCopiesOfALargePodFillANamespaceAndStopNoOtherBuffer(t *testing.T) {
 	r.Results.Resolved.Set(result.KeyOf(first), nil)
 	r.want(next, 1)
 	wantRefused(last)
+}
+
+// crowded is a template that is small as protobuf, and large once it is decoded.
+func crowded() string {
+	return "template: {spec: {containers: [" + list(256, "{name: c#, resources: {requests: {cpu: 1m, memory: 1Mi}, limits: {cpu: 1m, memory: 1Mi}}}") + "]}}"
+}
+
+func TestManyContainersCountAsTheMemoryThatTheyTake(t *testing.T) {
+	r := newRig(t)
+	put(r, r.Caches.PodTemplates, "crowded", crowded())
+	for i := range 100 {
+		r.buffer(fmt.Sprintf("b%02d", i), "podTemplateRef: {name: crowded}, replicas: 1")
+	}
+	r.want("b50", 1)
+	if got := r.result("b99"); got.Granted != nil || got.Problem.Reason != crds.ReasonTooManyBuffers {
+		t.Errorf("the last buffer has the problem %v", got.Problem)
+	}
 }
 
 func TestAWorkloadWithAHugeSelectorIsRefused(t *testing.T) {
@@ -168,7 +187,8 @@ func BenchmarkLimits(b *testing.B) {
 		{name: "annotations/usual", template: small, buffers: 100, annotations: schedule(1)},
 		{name: "annotations/ten-times", template: small, buffers: 100, annotations: schedule(10)},
 		{name: "buffers/ten-times", template: webPod(1), buffers: 1000},
-		{name: "buffers/most", template: webPod(1), buffers: maxBuffers},
+		{name: "buffers/most", template: webPod(1), buffers: 2500},
+		{name: "buffers/most-with-the-most-containers", template: crowded(), buffers: maxBuffers},
 		{name: "buffers/most-of-the-largest", template: pinned(), buffers: maxBuffers},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -64,6 +64,12 @@ func checkUntrimmed(pod *corev1.Pod) error {
 	)
 }
 
+// DecodedBytes estimates the memory of a trimmed pod. Short strings and quantities
+// take several times their encoded size, and each container has two maps however little it requests.
+func DecodedBytes(pod *corev1.Pod) int {
+	return 8*pod.Size() + (len(pod.Spec.Containers)+len(pod.Spec.InitContainers))*2<<10
+}
+
 func atMost(most, has int, what string) error {
 	if has > most {
 		return fmt.Errorf("the pod has more than %d %s, which is the limit", most, what)

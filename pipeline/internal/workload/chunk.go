@@ -23,7 +23,7 @@ type Chunk struct {
 	Template *corev1.PodTemplateSpec
 	Volumes  fit.Volumes
 	Shape    *fit.Shape
-	// Bytes is the size of Pod as protobuf.
+	// Bytes is about what a decoded copy of Pod takes.
 	Bytes int
 	// Claims are those that each pod makes for itself.
 	Claims []admit.OwnClaim
@@ -77,7 +77,7 @@ func (t *Tracker) StoredChunk(template *corev1.PodTemplateSpec) *Chunk {
 func (t *Tracker) newChunk(pod *corev1.Pod, unmodelled []string) *Chunk {
 	admit.PinToNode(&pod.Spec)
 	return t.WithCurrentVolumes(Chunk{
-		Pod: pod, Bytes: pod.Size(), Claims: admit.OwnClaims(t.Caches, pod), unmodelled: unmodelled,
+		Pod: pod, Bytes: trim.DecodedBytes(pod), Claims: admit.OwnClaims(t.Caches, pod), unmodelled: unmodelled,
 		Template: &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Annotations: pod.Annotations}, Spec: pod.Spec},
 	})
 }
@@ -104,7 +104,7 @@ func (t *Tracker) WithCurrentVolumes(chunk Chunk) *Chunk {
 // tooLarge turns an error of package trim, if there is one, into a refusal.
 func tooLarge(err error) *result.Problem {
 	if err != nil {
-		return result.Problemf(crds.ReasonPodTooLarge, "%v: make it smaller, or give the buffer a podTemplateRef to a simpler pod of the same size", err)
+		return result.Problemf(crds.ReasonPodTooLarge, "%v: make it smaller, or refer to a simpler PodTemplate with the same requests", err)
 	}
 	return nil
 }
