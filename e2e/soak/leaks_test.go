@@ -22,27 +22,39 @@ func (f footprint) String() string {
 	return fmt.Sprintf("%d goroutines, %.2f MiB of heap", f.goroutines, float64(f.heap)/(1<<20))
 }
 
-// checkForLeaks measures an operator without demand, before and after more rounds of it.
+func (f footprint) checkFlatSince(before footprint) error {
+	if f.goroutines > before.goroutines+goroutineSlack || f.heap > before.heap+heapSlack {
+		return fmt.Errorf("%s have become %s", before, f)
+	}
+	return nil
+}
+
+// checkForLeaks measures an operator without demand, before and after more rounds of it. Some caches start only
+// when they are first needed, so growth counts as a leak if it comes with every one of several such stretches.
 func (s *storm) checkForLeaks(ctx context.Context, r *replica, rounds int) {
+	const stretches = 3
 	var before, after footprint
 	r.awaitReady(ctx)
 	s.await(ctx, "measure the operator", func(ctx context.Context) (err error) {
-		before, err = measure(ctx, r.URL)
+		after, err = measure(ctx, r.URL)
 		return err
 	})
-	s.eachPool(func(p *pool) {
-		for i := 0; i < rounds && p.released; i++ {
-			p.round(ctx)
-		}
-	})
-	s.ebb(ctx)
-	s.await(ctx, "goroutines and memory must be flat", func(ctx context.Context) (err error) {
-		if after, err = measure(ctx, r.URL); err == nil && (after.goroutines > before.goroutines+goroutineSlack || after.heap > before.heap+heapSlack) {
-			return fmt.Errorf("%s have become %s", before, after)
-		}
-		return err
-	})
-	s.t.Logf("the last process went from %s to %s", before, after)
+	for stretch := 1; stretch == 1 || stretch <= stretches && after.checkFlatSince(before) != nil; stretch++ {
+		before = after
+		s.eachPool(func(p *pool) {
+			for i := 0; i < rounds && p.released; i++ {
+				p.round(ctx)
+			}
+		})
+		s.ebb(ctx)
+		s.await(ctx, "goroutines and memory must be flat", func(ctx context.Context) (err error) {
+			if after, err = measure(ctx, r.URL); err == nil && stretch == stretches {
+				return after.checkFlatSince(before)
+			}
+			return err
+		})
+		s.t.Logf("the last process went from %s to %s", before, after)
+	}
 }
 
 func measure(ctx context.Context, url string) (f footprint, err error) {

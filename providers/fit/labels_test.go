@@ -54,7 +54,8 @@ func TestPodsWithLabelsOfTheirOwnAreBoughtForTogether(t *testing.T) {
 func TestALabelThatNoRuleReadsChangesNoPurchase(t *testing.T) {
 	check(t, propertyCases/2, func(t *rapid.T) {
 		s, pods, p := drawScene(t), rapid.IntRange(1, 12).Draw(t, "pods"), drawPod(t, "job")
-		s.buyersOnly().groups = append(s.groups, fit.Group{ID: "more", Template: node("more", "cpu=16,memory=32Gi", in("b")), ForSale: 9})
+		s = s.buyersOnly()
+		s.groups = append(s.groups, fit.Group{ID: "more", Template: node("more", "cpu=16,memory=32Gi", in("b")), ForSale: 9})
 		withBuffer := draw(t, "a buffer for the job", false, true)
 		refused(p)
 		var bought [2]counts

@@ -102,7 +102,8 @@ func (w *world) watchRaises(ctx context.Context, pool string, n int) (<-chan tim
 	go func() {
 		defer close(raises)
 		defer watcher.Stop()
-		for seen, size := 0, 0; ok && seen < n; {
+		for seen := 0; ok && seen < n; {
+			var size int
 			for size, ok = next(); seen < min(size-first, n); seen++ {
 				raises <- time.Now()
 			}

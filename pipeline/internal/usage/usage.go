@@ -78,15 +78,16 @@ func (t *Tracker) Follow(buffer *crds.CapacityBuffer) *Buffer {
 	b := &Buffer{tracker: t, key: key, uid: buffer.UID, history: &demand.History{}}
 	b.at = b.now()
 	if template := t.Caches.ManagedTemplate(buffer); template != nil && template.Annotations[crds.AnnotationHistory] != "" {
-		if stored, err := demand.Decode(template.Annotations[crds.AnnotationHistory]); errors.Is(err, demand.ErrNewer) {
+		switch stored, err := demand.Decode(template.Annotations[crds.AnnotationHistory]); {
+		case errors.Is(err, demand.ErrNewer):
 			t.Events.Eventf(buffer, corev1.EventTypeWarning, crds.EventHistoryLost,
 				"A later release of Headroom wrote the history. It is left as it is, and this release stores none: "+
 					"upgrade again, or remove the annotation %s from the managed PodTemplate", crds.AnnotationHistory)
-		} else if err != nil {
+		case err != nil:
 			b.lose(buffer, err.Error())
-		} else if stored.FirstHour() > b.at+maxClockSkew {
+		case stored.FirstHour() > b.at+maxClockSkew:
 			b.lose(buffer, "it begins in the future")
-		} else {
+		default:
 			b.history, b.at, b.inAPI = stored, stored.At, true
 		}
 	}

@@ -66,7 +66,7 @@ func keysToRead(all map[string]string) []string {
 		}
 	}
 	slices.Sort(others)
-	keys := append(right, others[:min(len(others), maxAnnotations-len(right))]...)
+	keys := slices.Concat(right, others[:min(len(others), maxAnnotations-len(right))])
 	slices.Sort(keys)
 	return keys
 }
