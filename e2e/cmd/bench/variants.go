@@ -35,17 +35,17 @@ type feature struct {
 type variant struct {
 	name     string
 	features []*feature
-	// forAll says that the other contenders are measured too. The release lacks most of the features.
-	forAll bool
+	// others names the contenders that are measured besides Headroom. The release lacks most of the features.
+	others []string
 	// pending has each new pod wait for a node until the next comes.
 	pending bool
 }
 
 // variants are played in this order. Devices come last, because they stay in the world.
 var variants = []variant{
-	{name: "plain", forAll: true},
-	{name: "spread", forAll: true, features: []*feature{spread}},
-	{name: "pending", forAll: true, pending: true},
+	{name: "plain", others: []string{releaseName, autoscalerName}},
+	{name: "spread", others: []string{releaseName}, features: []*feature{spread}},
+	{name: "pending", others: []string{releaseName}, pending: true},
 	{name: "affinity", features: []*feature{affinity}},
 	{name: "namespaces", features: []*feature{acrossNamespaces}},
 	{name: "sizing", features: []*feature{sizing}},
@@ -61,7 +61,9 @@ func variantNames() (names []string) {
 	return names
 }
 
-func (v variant) suits(c contender) bool { return v.forAll || c.name == headroomName }
+func (v variant) suits(c contender) bool {
+	return c.name == headroomName || slices.Contains(v.others, c.name)
+}
 
 func (v variant) prepare(ctx context.Context, w *world) (err error) {
 	for _, f := range v.features {
@@ -164,7 +166,7 @@ var sizing = &feature{
 
 // awaitRoom makes sure that the features are timed on buffers that have their room, and are not refused or ignored.
 func (s *session) awaitRoom(ctx context.Context) error {
-	if s.variant.forAll {
+	if len(s.variant.others) > 0 {
 		return nil
 	}
 	return s.awaitBuffers(ctx, "", func(b *crds.CapacityBuffer) bool {
